@@ -1,0 +1,1 @@
+//! Wire messages and the client of a super_hydro server.

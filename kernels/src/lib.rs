@@ -1,0 +1,30 @@
+//! Split-step Fourier kernels for the 2D Gross-Pitaevskii equation.
+//!
+//! A [`Solver`] steps a field on a [`Backend`]. It is told the equation as tables and numbers, and
+//! knows nothing of models, parameter names or files.
+//!
+//! Arrays are indexed `[component, ix, iy]` with `iy` fastest. Wavenumbers are in FFT order.
+
+mod backend;
+mod cpu;
+mod cuda;
+mod device;
+mod equation;
+mod error;
+mod grid;
+mod multipliers;
+mod observe;
+mod solver;
+mod term;
+
+pub use backend::{Backend, BackendChoice, Precision};
+pub use equation::{Coupling, Dispersion, Drive, Dynamics, Finger, Friction, Norm, Terms};
+pub use error::{Error, Result};
+pub use grid::{Axis, Grid};
+pub use num_complex::Complex64;
+pub use observe::{Flow, Image, ImageRequest, Moments};
+pub use solver::Solver;
+pub use term::{Instruction, Op, Profile, Term};
+
+/// The most components that a field can have.
+pub const MAX_COMPONENTS: usize = 2;

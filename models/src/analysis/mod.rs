@@ -1,0 +1,1 @@
+//! What is measured on a field: observables, vortices, spectra, tracers and ground states.

@@ -1,0 +1,5 @@
+//! Model files, formulas, simulations and diagnostics.
+
+pub mod analysis;
+pub mod io;
+pub mod validation;

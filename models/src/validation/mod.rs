@@ -1,0 +1,1 @@
+//! Checks of the physics against exact and published values.

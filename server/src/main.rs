@@ -1,0 +1,3 @@
+//! The `super_hydro` binary.
+
+fn main() {}
