@@ -1,0 +1,21 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+const markupSinks = ["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({
+  property,
+  message: "Text from models and other clients must stay text: build elements instead.",
+}));
+
+export default [
+  { ignores: ["web/vendor"] },
+  js.configs.recommended,
+  {
+    languageOptions: { globals: globals.browser },
+    rules: {
+      eqeqeq: ["error", "always", { null: "ignore" }],
+      "prefer-const": "error",
+      "no-restricted-properties": ["error", ...markupSinks],
+    },
+  },
+  { files: ["web-tests/**"], languageOptions: { globals: globals.node } },
+];
