@@ -1,0 +1,43 @@
+//! The command line, and the program's two output streams.
+
+pub mod flags;
+mod output;
+
+use std::ffi::OsString;
+
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
+
+use crate::commands::Command;
+use crate::config::Flags;
+use crate::failure::Failure;
+pub use output::{print, table};
+
+/// A live superfluid lab: a Gross-Pitaevskii solver that you stir with your fingers.
+///
+/// With no command, runs `local`.
+#[derive(Debug, Parser)]
+#[command(name = "super_hydro", version, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Log more; twice for everything
+    #[arg(short, long, global = true, action = ArgAction::Count, display_order = 900)]
+    verbose: u8,
+}
+
+/// What the user asked for.
+pub struct Invocation {
+    pub command: Command,
+    pub flags: Flags,
+}
+
+/// Reads the command line and starts the log. Exits after `--help`, or on a usage error.
+pub fn parse(words: Vec<OsString>) -> Result<Invocation, Failure> {
+    let definition = Cli::command().mut_subcommands(|command| command.arg(flags::config()));
+    let matches = definition.get_matches_from(words);
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    output::start_log(cli.verbose);
+    let flags = matches.subcommand().map(|(_, matches)| flags::read(matches)).transpose()?;
+    Ok(Invocation { command: cli.command, flags: flags.unwrap_or_default() })
+}

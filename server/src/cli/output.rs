@@ -1,0 +1,51 @@
+//! Results go to stdout, and the log to stderr.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use tracing_subscriber::EnvFilter;
+
+use crate::failure::Failure;
+
+/// Writes a line to stdout at once. Unlike `println!`, it lets a reader such as `head` leave early.
+pub fn print(text: impl Display) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    match writeln!(stdout, "{text}").and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::other(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Lines the cells up in columns.
+pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows: Vec<[String; N]> = rows.into_iter().collect();
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+    });
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}"));
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// Starts tracing. `RUST_LOG` replaces the default filter, and `--verbose` replaces both.
+pub fn start_log(verbosity: u8) {
+    let ours = |level: &str| EnvFilter::new(format!("warn,super_hydro={level}"));
+    let filter = match verbosity {
+        0 => EnvFilter::try_from_default_env().unwrap_or_else(|_| ours("info")),
+        1 => ours("debug"),
+        _ => EnvFilter::new("trace"),
+    };
+    let colour_is_wanted = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(io::stderr)
+        .with_ansi(colour_is_wanted && io::stderr().is_terminal())
+        .with_target(verbosity > 0)
+        // Its report of a closed stderr would itself panic.
+        .log_internal_errors(false)
+        .init();
+}

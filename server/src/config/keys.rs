@@ -1,0 +1,161 @@
+//! The settings that exist, and the values that each takes. Their defaults are in
+//! `super_hydro.toml`.
+//!
+//! Values are checked here, before the config crate sees them, because it would read `2.7` or `true`
+//! as an integer.
+
+use std::path::{Path, PathBuf};
+
+use config::ValueKind;
+use toml::Value;
+
+/// One setting.
+#[derive(Debug, PartialEq)]
+pub struct Key {
+    /// `section.name`.
+    pub path: &'static str,
+    kind: Kind,
+}
+
+#[derive(Debug, PartialEq)]
+enum Kind {
+    Bool,
+    Integer(i64, i64),
+    Number(f64, f64),
+    /// A number, or `"auto"`, which is read as `None`.
+    NumberOrAuto(f64, f64),
+    Choice(&'static [&'static str]),
+    /// Text that is not empty.
+    Address,
+    Folder,
+    /// A name, or the path of a `.toml` file.
+    Model,
+}
+
+const MINUTES_IN_A_YEAR: f64 = 525_600.0;
+
+pub const KEYS: &[Key] = &[
+    Key { path: "server.host", kind: Kind::Address },
+    Key { path: "server.port", kind: Kind::Integer(0, 65_535) },
+    Key { path: "server.fps", kind: Kind::Number(0.01, 1000.0) },
+    Key { path: "server.shutdown", kind: Kind::NumberOrAuto(0.0, MINUTES_IN_A_YEAR) },
+    Key { path: "server.browser", kind: Kind::Bool },
+    Key { path: "server.model", kind: Kind::Model },
+    Key { path: "client.connect", kind: Kind::Address },
+    Key { path: "compute.backend", kind: Kind::Choice(&["auto", "cpu", "cuda"]) },
+    Key { path: "compute.precision", kind: Kind::Choice(&["auto", "f32", "f64"]) },
+    Key { path: "compute.threads", kind: Kind::Integer(0, 1024) },
+    Key { path: "models.folder", kind: Kind::Folder },
+];
+
+impl Key {
+    /// The key at `path`, in any letter case.
+    pub fn find(path: &str) -> Result<&'static Key, String> {
+        KEYS.iter().find(|key| key.path.eq_ignore_ascii_case(path)).ok_or_else(|| {
+            let name = path.rsplit('.').next().unwrap_or(path);
+            let hints = [path, name].map(|near| super_hydro_models::did_you_mean(near, paths()));
+            let hint = hints.into_iter().find(|hint| !hint.is_empty());
+            let fallback = " `super_hydro config --help` lists them; parameters of models go under \
+                            [parameters].";
+            format!("there is no such setting.{}", hint.as_deref().unwrap_or(fallback))
+        })
+    }
+
+    /// The part after the section.
+    pub fn name(&self) -> &'static str {
+        self.path.rsplit('.').next().unwrap_or(self.path)
+    }
+
+    /// The value that text from a flag, a variable or an INI file stands for.
+    pub fn read(&self, text: &str) -> Value {
+        let trimmed = text.trim();
+        let typed = match self.kind {
+            Kind::Bool => read_bool(trimmed).map(Value::Boolean),
+            Kind::Integer(..) | Kind::Number(..) | Kind::NumberOrAuto(..) => {
+                let integer = trimmed.parse().map(Value::Integer).ok();
+                integer.or_else(|| trimmed.parse().map(Value::Float).ok())
+            }
+            _ => None,
+        };
+        typed.unwrap_or_else(|| Value::String(text.to_owned()))
+    }
+
+    /// The value as the program takes it, or the problem and its fix. Paths start at `folder`.
+    pub fn accept(&self, value: &Value, folder: &Path) -> Result<ValueKind, String> {
+        let number = value.as_float().or_else(|| value.as_integer().map(|whole| whole as f64));
+        let within = |low: f64, high: f64| number.filter(|number| (low..=high).contains(number));
+        let text = value.as_str();
+        let accepted = match self.kind {
+            Kind::Bool => value.as_bool().map(ValueKind::from),
+            Kind::Integer(low, high) => within(low as f64, high as f64)
+                .filter(|number| number.fract() == 0.0)
+                .map(|number| ValueKind::I64(number as i64)),
+            Kind::NumberOrAuto(..) if text.is_some_and(|t| t.eq_ignore_ascii_case("auto")) => {
+                Some(ValueKind::Nil)
+            }
+            Kind::Number(low, high) | Kind::NumberOrAuto(low, high) => {
+                within(low, high).map(ValueKind::from)
+            }
+            Kind::Choice(choices) => text.and_then(|text| {
+                let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(text.trim()));
+                choice.map(|choice| ValueKind::from(*choice))
+            }),
+            Kind::Address => text.map(str::trim).filter(|t| !t.is_empty()).map(ValueKind::from),
+            Kind::Folder => text.map(|text| locate(text, folder).into()),
+            Kind::Model => text.map(|text| match text.to_ascii_lowercase().ends_with(".toml") {
+                true => locate(text, folder).into(),
+                false => text.into(),
+            }),
+        };
+        accepted.ok_or_else(|| self.refusal(value))
+    }
+
+    /// What the key takes, for people.
+    pub fn expected(&self) -> String {
+        match self.kind {
+            Kind::Bool => "true or false".into(),
+            Kind::Integer(low, high) => format!("a whole number from {low} to {high}"),
+            Kind::Number(low, high) => format!("a number from {low} to {high}"),
+            Kind::NumberOrAuto(low, high) => format!("a number from {low} to {high}, or \"auto\""),
+            Kind::Choice(choices) => format!("one of {}", choices.join(", ")),
+            Kind::Address => "a host's name or address, such as \"127.0.0.1\"".into(),
+            Kind::Folder => "the path of a folder".into(),
+            Kind::Model => "a model's name, or the path of a .toml file".into(),
+        }
+    }
+
+    fn refusal(&self, value: &Value) -> String {
+        let hint = match (value.as_str(), &self.kind) {
+            (Some(text), Kind::Choice(choices)) => {
+                super_hydro_models::did_you_mean(text, choices.iter().copied())
+            }
+            (Some(text), _) if !self.read(text).is_str() => " Remove the quotes.".into(),
+            _ => String::new(),
+        };
+        format!("{value} is not allowed. Use {}.{hint}", self.expected())
+    }
+}
+
+pub fn paths() -> impl Iterator<Item = &'static str> {
+    KEYS.iter().map(|key| key.path)
+}
+
+/// The spellings of truth that shells and INI files use.
+pub fn read_bool(text: &str) -> Option<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "yes" | "on" | "1" => Some(true),
+        "false" | "no" | "off" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// Resolves `~/` and relative paths. Empty text stays empty.
+fn locate(text: &str, folder: &Path) -> String {
+    let in_home = text.strip_prefix("~/").zip(std::env::home_dir());
+    let path = match in_home {
+        Some((rest, home)) => home.join(rest),
+        None if text.is_empty() => PathBuf::new(),
+        None => folder.join(text),
+    };
+    path.display().to_string()
+}

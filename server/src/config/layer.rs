@@ -1,0 +1,88 @@
+//! What one source of settings says: a file, the environment or the flags.
+
+use std::path::{Path, PathBuf};
+
+use config::{ConfigError, Map, Source};
+
+use super::keys::Key;
+use crate::failure::Failure;
+
+/// Checked settings under their proper names, and parameter values that await a model.
+#[derive(Debug, Clone, Default)]
+pub struct Layer {
+    settings: Map<String, config::Value>,
+    pub assignments: Vec<Assignment>,
+}
+
+/// A value for a parameter.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Assignment {
+    /// The one model that it is for, or `None` for every model that has the parameter.
+    pub model: Option<String>,
+    pub name: String,
+    pub value: Written,
+    /// The file, variable or flag.
+    pub origin: String,
+}
+
+/// A value as it was written.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Written {
+    Toml(toml::Value),
+    Text(String),
+}
+
+impl Layer {
+    /// Sets the key at `path`. Relative paths in its value start at `folder`.
+    pub fn set(
+        &mut self,
+        path: &str,
+        value: Written,
+        origin: &str,
+        folder: &Path,
+    ) -> Result<(), Failure> {
+        let refuse = |problem| Failure::input(format!("{origin}: {path}: {problem}"));
+        let key = Key::find(path).map_err(refuse)?;
+        let value = match value {
+            Written::Toml(value) => value,
+            Written::Text(text) => key.read(&text),
+        };
+        let accepted = key.accept(&value, folder).map_err(refuse)?;
+        let value = config::Value::new(Some(&origin.to_owned()), accepted);
+        self.settings.insert(key.path.to_owned(), value);
+        Ok(())
+    }
+
+    pub fn assign(&mut self, model: Option<&str>, name: &str, value: Written, origin: &str) {
+        let (model, name) = (model.map(str::to_owned), name.to_owned());
+        self.assignments.push(Assignment { model, name, value, origin: origin.to_owned() });
+    }
+}
+
+impl Source for Layer {
+    fn clone_into_box(&self) -> Box<dyn Source + Send + Sync> {
+        Box::new(self.clone())
+    }
+
+    fn collect(&self) -> Result<Map<String, config::Value>, ConfigError> {
+        Ok(self.settings.clone())
+    }
+}
+
+/// What the command line says about the settings.
+#[derive(Debug, Clone, Default)]
+pub struct Flags {
+    /// Each `--config`, in order.
+    pub files: Vec<PathBuf>,
+    pub(super) layer: Layer,
+}
+
+impl Flags {
+    pub fn set_key(&mut self, path: &str, text: &str, flag: &str) -> Result<(), Failure> {
+        self.layer.set(path, Written::Text(text.to_owned()), flag, Path::new(""))
+    }
+
+    pub fn set_parameter(&mut self, model: Option<&str>, name: &str, text: &str, flag: &str) {
+        self.layer.assign(model, name, Written::Text(text.to_owned()), flag);
+    }
+}

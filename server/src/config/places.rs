@@ -1,0 +1,81 @@
+//! Where config files are looked for, and the commented-out one that a new user is given.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+const FILE: &str = "super_hydro.toml";
+
+/// The folders that may hold config files. A process may lack any of them.
+#[derive(Debug, Clone)]
+pub struct Places {
+    system: PathBuf,
+    xdg: Option<PathBuf>,
+    home: Option<PathBuf>,
+    working: Option<PathBuf>,
+}
+
+impl Places {
+    pub fn of_this_process() -> Places {
+        let absolute = |path: &PathBuf| path.is_absolute();
+        let home = std::env::home_dir().filter(absolute);
+        let xdg = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(absolute);
+        let xdg = xdg.or_else(|| home.as_ref().map(|home| home.join(".config")));
+        Places { system: "/etc".into(), xdg, home, working: std::env::current_dir().ok() }
+    }
+
+    /// The TOML files that exist. Later ones win.
+    pub fn files(&self) -> Vec<PathBuf> {
+        existing([
+            Some(self.system.join(FILE)),
+            self.user_file(),
+            within(&self.home, FILE),
+            within(&self.working, FILE),
+        ])
+    }
+
+    fn user_file(&self) -> Option<PathBuf> {
+        self.xdg.as_ref().map(|xdg| xdg.join("super_hydro").join(FILE))
+    }
+
+    /// Writes `defaults`, commented out, to the XDG folder, unless the user has a file already.
+    pub fn offer_user_file(&self, defaults: &str) {
+        let Some(path) = self.user_file() else { return };
+        if !existing([Some(path.clone()), within(&self.home, FILE)]).is_empty() {
+            return;
+        }
+        match write_new(&path, &commented_out(defaults)) {
+            Ok(()) => tracing::info!("wrote {}, where you can change settings", path.display()),
+            Err(error) => tracing::debug!("cannot write {}: {error}", path.display()),
+        }
+    }
+}
+
+fn within(folder: &Option<PathBuf>, name: &str) -> Option<PathBuf> {
+    folder.as_ref().map(|folder| folder.join(name))
+}
+
+/// Those that exist, each once: the working folder is often the home folder.
+fn existing<const N: usize>(paths: [Option<PathBuf>; N]) -> Vec<PathBuf> {
+    let mut found: Vec<PathBuf> = paths.into_iter().flatten().filter(|p| p.is_file()).collect();
+    found.dedup();
+    found
+}
+
+fn commented_out(defaults: &str) -> String {
+    let line = |line: &str| match line.is_empty() || line.starts_with('#') {
+        true => format!("{line}\n"),
+        false => format!("#{line}\n"),
+    };
+    let advice = "# To change a setting, remove the # from its line and from its [section].\n";
+    std::iter::once(advice.to_owned()).chain(defaults.lines().map(line)).collect()
+}
+
+/// Another process that starts at the same moment sees the whole file or none.
+fn write_new(path: &Path, text: &str) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    std::fs::create_dir_all(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(text.as_bytes())?;
+    draft.persist_noclobber(path)?;
+    Ok(())
+}
