@@ -103,6 +103,13 @@ impl Backend {
         Ok(Backend { kind, fallback_reason })
     }
 
+    /// Every way in which this CPU can run: each of its instruction sets, fastest first, and last
+    /// the fastest one with rustfft for every transform. For checks and benchmarks.
+    pub fn cpu_variants(threads: usize) -> Result<Vec<Backend>> {
+        let backend = |cpu| Backend { kind: Kind::Cpu(cpu), fallback_reason: None };
+        Ok(Cpu::variants(threads)?.into_iter().map(backend).collect())
+    }
+
     /// `"cpu"` or `"cuda"`.
     pub fn name(&self) -> &'static str {
         match self.kind {

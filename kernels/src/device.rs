@@ -30,6 +30,7 @@ pub(crate) enum Table {
     HalfStepBack,
     HalfTurn,
     Momentum,
+    NearCutOff,
     Energy,
     VelocityX,
     VelocityY,

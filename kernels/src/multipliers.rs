@@ -1,5 +1,7 @@
 //! Builds the Fourier-space tables that a solver keeps on its device.
 
+use std::f64::consts::PI;
+
 use num_complex::Complex64;
 
 use crate::backend::Precision;
@@ -18,6 +20,10 @@ pub(crate) fn along(
     let line = |dispersion: &Dispersion| {
         let factor = |mode| match (table, dispersion) {
             (Table::Momentum, _) => grid.wavenumber(axis, mode).into(),
+            (Table::NearCutOff, _) => {
+                let of_nyquist = grid.wavenumber(axis, mode).abs() * grid.spacing(axis) / PI;
+                f64::from(of_nyquist > 0.8).into()
+            }
             (Table::VelocityX | Table::VelocityY, Dispersion::Separable { velocity, .. }) => {
                 velocity[axis as usize][mode].into()
             }
@@ -70,7 +76,11 @@ fn fraction(table: Table) -> f64 {
         Table::FullStep => 1.0,
         Table::HalfStep | Table::HalfTurn => 0.5,
         Table::HalfStepBack => -0.5,
-        Table::Momentum | Table::Energy | Table::VelocityX | Table::VelocityY => 0.0,
+        Table::Momentum
+        | Table::NearCutOff
+        | Table::Energy
+        | Table::VelocityX
+        | Table::VelocityY => 0.0,
     }
 }
 

@@ -133,6 +133,16 @@ impl Solver {
         Ok((0..self.components()).map(moments).collect())
     }
 
+    /// The share of the norm in modes beyond 80% of the Nyquist wavenumber, on the axis that has more.
+    pub fn power_near_cutoff(&mut self) -> Result<f64> {
+        let view = self.view()?;
+        let total = |overlaps: [Overlap; MAX_COMPONENTS]| overlaps.iter().map(|o| o.sum).sum();
+        let norm: f64 = total(self.device.overlap(view, view)?);
+        let x: f64 = total(self.line_expectation(Table::NearCutOff, Axis::X, view)?);
+        let y: f64 = total(self.line_expectation(Table::NearCutOff, Axis::Y, view)?);
+        Ok(if norm == 0.0 { 0.0 } else { x.max(y) / norm })
+    }
+
     fn line_expectation(
         &mut self,
         table: Table,

@@ -1,23 +1,139 @@
-//! The Cpu back end.
+//! The CPU back end: one portable source, compiled for each instruction set and chosen at run time.
 
+mod device;
+mod fft;
+mod field;
+mod fingers;
+mod lanes;
+mod local;
+mod math;
+mod pack;
+mod program;
+mod reduce;
+mod strips;
+mod tables;
+mod team;
+
+use std::num::NonZero;
+use std::sync::Arc;
+
+use fearless_simd::{Level, SimdBase, f32x4, f64x2};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use self::device::CpuDevice;
+use self::lanes::Lanes;
 use crate::backend::Precision;
 use crate::device::Device;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::grid::Grid;
 
+const MAX_THREADS: usize = 1024;
+
+type MakeDevice = dyn Fn(&Cpu, Grid, usize, Precision) -> Result<Box<dyn Device>> + Send + Sync;
+
+/// An instruction set that this CPU has.
 #[derive(Clone)]
-pub(crate) struct Cpu;
+struct InstructionSet {
+    name: &'static str,
+    make_device: Arc<MakeDevice>,
+}
+
+impl InstructionSet {
+    fn of(name: &'static str, single: impl Lanes, double: impl Lanes) -> InstructionSet {
+        let make_device =
+            move |cpu: &Cpu, grid, components, precision| -> Result<Box<dyn Device>> {
+                Ok(match precision {
+                    Precision::F32 => Box::new(CpuDevice::new(single, cpu, grid, components)?),
+                    Precision::F64 => Box::new(CpuDevice::new(double, cpu, grid, components)?),
+                })
+            };
+        InstructionSet { name, make_device: Arc::new(make_device) }
+    }
+
+    /// Those of this CPU, fastest first. There is always one.
+    #[cfg(target_arch = "x86_64")]
+    fn available() -> Vec<InstructionSet> {
+        use fearless_simd::{f32x8, f32x16, f64x4, f64x8};
+        let level = Level::new();
+        let sets = [
+            level
+                .as_avx512()
+                .map(|isa| Self::of("AVX-512", f32x16::splat(isa, 0.0), f64x8::splat(isa, 0.0))),
+            level
+                .as_avx2()
+                .map(|isa| Self::of("AVX2", f32x8::splat(isa, 0.0), f64x4::splat(isa, 0.0))),
+            level
+                .as_sse2()
+                .map(|isa| Self::of("SSE2", f32x4::splat(isa, 0.0), f64x2::splat(isa, 0.0))),
+        ];
+        sets.into_iter().flatten().collect()
+    }
+
+    /// Those of this CPU, fastest first. There is always one.
+    #[cfg(not(target_arch = "x86_64"))]
+    fn available() -> Vec<InstructionSet> {
+        let name = if cfg!(target_arch = "aarch64") { "NEON" } else { "portable vectors" };
+        vec![
+            fearless_simd::dispatch!(Level::new(), isa => Self::of(name, f32x4::splat(isa, 0.0), f64x2::splat(isa, 0.0))),
+        ]
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Cpu {
+    instruction_set: InstructionSet,
+    /// Whether lengths with factors 2, 3 and 5 alone use the lanes kernel, rather than rustfft.
+    lanes_kernel: bool,
+    /// `None` for one thread, which is the caller's.
+    pool: Option<Arc<ThreadPool>>,
+}
 
 impl Cpu {
-    pub fn open(_threads: usize) -> Result<Cpu> {
-        Err(Error::Unavailable("this build has no cpu back end".into()))
+    pub fn open(threads: usize) -> Result<Cpu> {
+        require(threads <= MAX_THREADS, || {
+            format!(
+                "{threads} threads are too many; use at most {MAX_THREADS}, or 0 for one a core"
+            )
+        })?;
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        let threads = if threads == 0 { cores() } else { threads };
+        let start = || {
+            let builder = ThreadPoolBuilder::new().num_threads(threads);
+            builder.thread_name(|index| format!("solver-{index}")).build().map(Arc::new)
+        };
+        let pool = (threads > 1).then(start).transpose().map_err(|error| {
+            Error::Unavailable(format!("cannot start {threads} threads ({error}); ask for fewer"))
+        })?;
+        let instruction_set = InstructionSet::available().swap_remove(0);
+        Ok(Cpu { instruction_set, lanes_kernel: true, pool })
+    }
+
+    pub fn variants(threads: usize) -> Result<Vec<Cpu>> {
+        let best = Cpu::open(threads)?;
+        let with_set = |instruction_set| Cpu { instruction_set, ..best.clone() };
+        let mut variants: Vec<Cpu> =
+            InstructionSet::available().into_iter().map(with_set).collect();
+        variants.push(Cpu { lanes_kernel: false, ..best });
+        Ok(variants)
     }
 
     pub fn description(&self) -> String {
-        "cpu".into()
+        let name = self.instruction_set.name;
+        let transforms = if self.lanes_kernel { "" } else { " with rustfft" };
+        match &self.pool {
+            Some(pool) => {
+                format!("CPU, {name}{transforms}, {} threads", pool.current_num_threads())
+            }
+            None => format!("CPU, {name}{transforms}, 1 thread"),
+        }
     }
 
-    pub fn device(&self, _: Grid, _: usize, _: Precision) -> Result<Box<dyn Device>> {
-        Err(Error::Unavailable("this build has no cpu back end".into()))
+    pub fn device(
+        &self,
+        grid: Grid,
+        components: usize,
+        precision: Precision,
+    ) -> Result<Box<dyn Device>> {
+        (self.instruction_set.make_device)(self, grid, components, precision)
     }
 }

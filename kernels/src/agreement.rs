@@ -1,0 +1,1 @@
+//! Runs every kernel of a back end against the CPU.

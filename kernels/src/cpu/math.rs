@@ -1,0 +1,153 @@
+//! Elementary functions on vectors. The scalar ones of libm would cost more than the transforms.
+//!
+//! Each reduces its argument and sums a Taylor series, as far as the precision needs.
+
+use std::f64::consts::{FRAC_1_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI, SQRT_2};
+
+use num_complex::Complex64;
+
+use super::lanes::{Lanes, Mask, Real};
+use super::pack::Pack;
+
+const TERMS: usize = 22;
+
+/// `sign^n scale^p / p!` for the powers `p = first + n stride`.
+const fn taylor(scale: f64, first: usize, stride: usize, sign: f64) -> [f64; TERMS] {
+    let mut coefficients = [0.0; TERMS];
+    let (mut value, mut power, mut n) = (1.0, 0, 0);
+    while n < TERMS {
+        while power < first + n * stride {
+            power += 1;
+            value *= scale / power as f64;
+        }
+        coefficients[n] = value;
+        value *= sign;
+        n += 1;
+    }
+    coefficients
+}
+
+const SIN_PI: [f64; TERMS] = taylor(PI, 1, 2, -1.0);
+const COS_PI: [f64; TERMS] = taylor(PI, 0, 2, -1.0);
+const EXP2: [f64; TERMS] = taylor(LN_2, 0, 1, 1.0);
+const ATAN: [f64; TERMS] = {
+    let mut coefficients = [0.0; TERMS];
+    let mut n = 0;
+    while n < TERMS {
+        coefficients[n] = if n % 2 == 0 { 1.0 } else { -1.0 } / (2 * n + 1) as f64;
+        n += 1;
+    }
+    coefficients
+};
+
+/// The polynomial with the first `SINGLE` coefficients in f32, or the first `DOUBLE` in f64.
+#[inline(always)]
+fn series<V: Lanes, const SINGLE: usize, const DOUBLE: usize>(
+    x: V,
+    coefficients: &[f64; TERMS],
+) -> V {
+    let terms = if V::IS_SINGLE { SINGLE } else { DOUBLE };
+    let mut sum = x.all(coefficients[terms - 1]);
+    for power in (0..terms - 1).rev() {
+        sum = sum.mul_add(x, x.all(coefficients[power]));
+    }
+    sum
+}
+
+/// Adding this rounds a small number to a whole one, which lands in the low bits of the sum.
+#[inline(always)]
+pub(super) fn rounding_offset<V: Lanes>() -> f64 {
+    (3u64 << (V::Element::MANTISSA_BITS - 1)) as f64
+}
+
+/// `magnitude · exp(iπ half_turns)`.
+#[inline(always)]
+pub(super) fn polar<V: Lanes>(magnitude: V, half_turns: V) -> Pack<V> {
+    let whole = half_turns.round_ties_even();
+    let rest = half_turns - whole;
+    let sign_bit = 8 * size_of::<V::Element>() as u32 - 1;
+    let odd = (whole + whole.all(rounding_offset::<V>())).shift_bits_left(sign_bit);
+    let signed = magnitude.xor_bits(odd);
+    let square = rest * rest;
+    Pack {
+        re: series::<V, 7, 11>(square, &COS_PI) * signed,
+        im: series::<V, 6, 11>(square, &SIN_PI) * (rest * signed),
+    }
+}
+
+/// `exp(i radians)`.
+#[inline(always)]
+pub(super) fn cis<V: Lanes>(radians: V) -> Pack<V> {
+    polar(radians.all(1.0), radians * radians.all(FRAC_1_PI))
+}
+
+/// `2^x`, which underflows to 0 and overflows to infinity.
+#[inline(always)]
+pub(super) fn exp2<V: Lanes>(x: V) -> V {
+    let bias = f64::from(V::Element::MAX_EXPONENT);
+    let x = x.all(-bias).max(x.all(bias + 1.0).min(x));
+    let offset = x.all(rounding_offset::<V>() + bias);
+    let biased = x + offset;
+    let power = biased.shift_bits_left(V::Element::MANTISSA_BITS);
+    series::<V, 7, 13>(x - (biased - offset), &EXP2) * power
+}
+
+#[inline(always)]
+pub(super) fn exp<V: Lanes>(x: V) -> V {
+    exp2(x * x.all(LOG2_E))
+}
+
+#[inline(always)]
+pub(super) fn tanh<V: Lanes>(x: V) -> V {
+    let (one, decay) = (x.all(1.0), exp2(x.abs() * x.all(-2.0 * LOG2_E)));
+    ((one - decay) / (one + decay)).copysign(x)
+}
+
+#[inline(always)]
+pub(super) fn atan2<V: Lanes>(y: V, x: V) -> V {
+    let zero = x.all(0.0);
+    let (low, high) = (x.abs().min(y.abs()), x.abs().max(y.abs()));
+    let past_eighth = (high * x.all(SQRT_2 - 1.0)).simd_lt(low);
+    let ratio = past_eighth.select(low - high, low) / past_eighth.select(low + high, high);
+    let ratio = high.simd_eq(zero).select(zero, ratio);
+    let start = past_eighth.select(x.all(FRAC_PI_4), zero);
+    let octant = series::<V, 8, 20>(ratio * ratio, &ATAN).mul_add(ratio, start);
+    let quadrant = x.abs().simd_lt(y.abs()).select(x.all(FRAC_PI_2) - octant, octant);
+    x.is_sign_negative().select(x.all(PI) - quadrant, quadrant).copysign(y)
+}
+
+/// `x ↦ exp(exponent · x)` for a fixed complex exponent.
+#[derive(Clone, Copy)]
+pub(super) struct Exponential<V> {
+    half_turns: V,
+    doublings: V,
+}
+
+impl<V: Lanes> Exponential<V> {
+    #[inline(always)]
+    pub fn new(like: V, exponent: Complex64) -> Self {
+        Exponential {
+            half_turns: like.all(exponent.im * FRAC_1_PI),
+            doublings: like.all(exponent.re * LOG2_E),
+        }
+    }
+
+    /// `gain · exp(exponent · x)`. Unless `DAMPED`, the exponent's real part is taken as 0.
+    #[inline(always)]
+    pub fn at<const DAMPED: bool>(self, x: V, gain: V) -> Pack<V> {
+        let magnitude = if DAMPED { gain * exp2(x * self.doublings) } else { gain };
+        polar(magnitude, x * self.half_turns)
+    }
+
+    /// `cosh` and `sinh` of `exponent · x`.
+    #[inline(always)]
+    pub fn hyperbolic(self, x: V) -> (Pack<V>, Pack<V>) {
+        let turn = polar(x.all(0.5), x * self.half_turns);
+        let grow = exp2(x * self.doublings);
+        let (even, odd) = (grow + grow.recip(), grow - grow.recip());
+        (
+            Pack { re: even * turn.re, im: odd * turn.im },
+            Pack { re: odd * turn.re, im: even * turn.im },
+        )
+    }
+}

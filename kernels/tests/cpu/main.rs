@@ -1,0 +1,10 @@
+//! The CPU back end against exact solutions and a textbook stepper.
+
+mod against_textbook;
+mod allocation;
+mod exact;
+mod observing;
+mod problem;
+mod repeatable;
+mod terms;
+mod textbook;

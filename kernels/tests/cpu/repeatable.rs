@@ -1,0 +1,83 @@
+//! What must not change one bit of a result, and what a solver must refuse.
+
+use super_hydro_kernels::*;
+
+use crate::problem::{Problem, cpu, distance};
+
+#[test]
+fn batches_and_observations_change_nothing() {
+    let cooled = Problem::noisy(48, 40).cooled(0.05, Norm::Each);
+    let mut rubbed = cooled.clone();
+    rubbed.dynamics.friction = Friction { position: 0.1, momentum: 5.0 };
+    for problem in [cooled.clone().rotating(0.02), cooled.with_plane_dispersion(0.3), rubbed] {
+        let (mut solver, drives) = (problem.solver(&cpu(), Precision::F32), problem.drives(21));
+        let mut rest = drives.as_slice();
+        for length in [0, 1, 2, 3, 4, 5, 6] {
+            solver.advance(rest.split_off(..length).unwrap()).unwrap();
+            solver.image(&ImageRequest { bin: 2, component: None, full_scale: 2.0 }).unwrap();
+            solver.moments(&problem.drive(9.0)).unwrap();
+            solver.flow(1).unwrap();
+        }
+        assert!(solver.field().unwrap() == problem.solve_on(&cpu(), Precision::F32, 21));
+    }
+}
+
+#[test]
+fn the_number_of_threads_changes_nothing() {
+    for (nx, ny) in [(512, 360), (301, 410)] {
+        let problem = Problem::noisy(nx, ny).with_second_component().cooled(0.05, Norm::Total);
+        let on = |threads| {
+            problem.solve_on(
+                &Backend::open(BackendChoice::Cpu, threads).unwrap(),
+                Precision::F32,
+                6,
+            )
+        };
+        let alone = on(1);
+        assert!(on(2) == alone && on(7) == alone);
+    }
+}
+
+#[test]
+fn new_dynamics_start_from_the_whole_step() {
+    let first = Problem::noisy(32, 24);
+    let mut second = first.clone().with_plane_dispersion(0.2);
+    (second.dynamics.dt, second.start) = (0.01, first.solve(5));
+    let mut solver = first.solver(&cpu(), Precision::F64);
+    solver.advance(&first.drives(5)).unwrap();
+    solver.set_dynamics(second.dynamics.clone()).unwrap();
+    solver.advance(&second.drives(4)).unwrap();
+    assert!(distance(&solver.field().unwrap(), &second.solve(4)) < 1e-14);
+}
+
+#[test]
+fn a_field_that_is_not_a_number_is_noticed() {
+    let mut problem = Problem::noisy(20, 20);
+    for (interaction, finite) in [(1.0, true), (f64::NAN, false)] {
+        problem.interaction[0][0] = interaction;
+        let mut solver = problem.solver(&cpu(), Precision::F32);
+        solver.advance(&problem.drives(2)).unwrap();
+        assert_eq!(solver.is_finite(), Ok(finite));
+    }
+}
+
+#[test]
+fn parts_that_do_not_fit_are_refused() {
+    let problem = Problem::noisy(20, 20);
+    let mut solver = problem.solver(&cpu(), Precision::F64);
+    let other = Problem::noisy(20, 21);
+    let circular = Term { tables: vec![], instructions: vec![Instruction::Apply(Op::Neg, [0; 3])] };
+    let refusals = [
+        solver.load(&other.start),
+        solver.set_terms(&other.terms),
+        solver.set_terms(&Terms { potentials: vec![circular], coupling: None }),
+        solver.set_dynamics(other.dynamics),
+        solver.set_dynamics(Dynamics { dt: f64::NAN, ..problem.dynamics.clone() }),
+    ];
+    assert!(
+        refusals.iter().all(|refusal| matches!(refusal, Err(Error::Invalid(_)))),
+        "{refusals:?}"
+    );
+    solver.advance(&problem.drives(3)).unwrap();
+    assert!(solver.field().unwrap() == problem.solve(3));
+}
