@@ -1,1 +1,3 @@
 //! Wire messages and the client of a super_hydro server.
+
+pub mod tracers;
