@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { chromium } from "playwright-core";
+import { PNG } from "pngjs";
+
+/** Long, since a loaded machine must not fail a test. Nothing waits this long when all is well. */
+export const PATIENCE_MS = 60_000;
+
+export function launchBrowser() {
+  const names = ["chromium", "chromium-browser", "google-chrome"];
+  const folders = process.env.PATH.split(path.delimiter);
+  const executablePath =
+    process.env.CHROMIUM ??
+    names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find(existsSync);
+  if (!executablePath) throw new Error("Install chromium, or set CHROMIUM to a browser's path.");
+  // The overlay is far quicker on the plain CPU than on an emulated GPU.
+  const args = [
+    "--enable-unsafe-swiftshader",
+    "--disable-accelerated-2d-canvas",
+    "--disable-gpu-compositing",
+    "--disable-quic",
+  ];
+  return chromium.launch({ executablePath, args });
+}
+
+/** Polls until `check` gives something true, and returns that. */
+export async function until(what, check) {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    const result = await check();
+    if (result) return result;
+    if (Date.now() > deadline) throw new Error(`Gave up waiting until ${what}.`);
+    await new Promise((resolve) => setTimeout(resolve, 40));
+  }
+}
+
+/** A PNG's pixels, read by fractions of its width and height from the top left corner. */
+export class Pixels {
+  constructor(bytes) {
+    Object.assign(this, PNG.sync.read(bytes));
+  }
+
+  colour(across, down) {
+    const at = 4 * (Math.floor(down * this.height) * this.width + Math.floor(across * this.width));
+    return [...this.data.subarray(at, at + 3)];
+  }
+
+  brightness(across, down) {
+    return this.colour(across, down).reduce((sum, part) => sum + part) / 3;
+  }
+
+  /** The centres of the pixels whose colour passes a test. */
+  where(passes) {
+    const found = [];
+    for (let at = 0; at < this.width * this.height; at++) {
+      if (!passes(...this.data.subarray(4 * at, 4 * at + 3))) continue;
+      found.push([
+        ((at % this.width) + 0.5) / this.width,
+        (Math.floor(at / this.width) + 0.5) / this.height,
+      ]);
+    }
+    return found;
+  }
+}
+
+/** What the screen shows of the fluid, with all that floats over it made invisible. */
+export async function fluidPixels(page) {
+  const show = (visibility) =>
+    page.$$eval(
+      "#stage > :not(#fluid)",
+      (all, to) => all.forEach((each) => (each.style.visibility = to)),
+      visibility,
+    );
+  await show("hidden");
+  const bytes = await page.screenshot({ clip: await page.locator("#fluid").boundingBox() });
+  await show("");
+  return new Pixels(bytes);
+}

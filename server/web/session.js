@@ -1,0 +1,123 @@
+import { readAddress, writeAddress } from "./address.js";
+import { throttle } from "./timing.js";
+import { CAN_INFLATE } from "./wire/codec.js";
+import { Refusal } from "./wire/link.js";
+
+/** @import { Choice } from "./address.js" */
+/** @import { Message, Model, State, Welcome } from "./wire/messages.js" */
+
+const PROTOCOL = 1;
+
+/** This page's place in a simulation: what the server last said, and how to get back after a drop. */
+export class Session {
+  /** @type {Welcome | null} */
+  welcome = null;
+  /** @type {Model | null} */
+  model = null;
+  /** @type {State | null} */
+  state = null;
+  joined = false;
+  #choice = readAddress(location.search);
+  #hasJoined = false;
+  #report;
+  /** @type {Record<string, unknown>} */
+  #wanted = { deflate: CAN_INFLATE };
+  #watching = "";
+
+  /**
+   * @param {import("./wire/link.js").Link} link
+   * @param {(text: string) => void} report shows a refusal to the user
+   */
+  constructor(link, report) {
+    this.link = link;
+    this.#report = report;
+    // Browsers limit how often the address may change, and a slider is faster than that.
+    const showAddress = throttle(400, (/** @type {Choice} */ choice) => {
+      history.replaceState(null, "", location.pathname + writeAddress(choice));
+    });
+    link.on("opened", () => this.#join().catch((error) => this.#fail(error)));
+    link.on("lost", () => (this.joined = false));
+    link.on("error", ({ text }) => report(text));
+    link.on("welcome", (welcome) => (this.welcome = welcome));
+    link.on("model", (model) => (this.model = model));
+    link.on("state", (state) => {
+      this.state = state;
+      this.#choice = this.#choiceOf(state);
+      showAddress(this.#choice);
+    });
+    document.addEventListener("visibilitychange", () => this.watch({}));
+  }
+
+  get mayControl() {
+    return this.welcome?.role === "control";
+  }
+
+  get mayStir() {
+    return this.joined && this.welcome?.role !== "watch";
+  }
+
+  /** @param {string} model */
+  isListed(model) {
+    return this.welcome?.models.some(({ name }) => name === model) ?? false;
+  }
+
+  /**
+   * Sends a request, and tells the user if it is refused.
+   * @param {Message} message
+   * @returns {Promise<Message | null>} its reply, or null
+   */
+  ask(message) {
+    return this.link.request(message).catch((error) => this.#fail(error));
+  }
+
+  /**
+   * Changes some fields of what the server streams.
+   * @param {Record<string, unknown>} fields
+   */
+  watch(fields) {
+    Object.assign(this.#wanted, fields);
+    const message = { type: "watch", ...this.#wanted, fps: document.hidden ? 0 : undefined };
+    const text = JSON.stringify(message);
+    if (this.joined && text !== this.#watching && this.link.send(message)) this.#watching = text;
+  }
+
+  /** @param {unknown} error */
+  #fail(error) {
+    if (!(error instanceof Refusal)) throw error;
+    if (error.code !== "lost" && error.code !== "cancelled") this.#report(error.message);
+    return null;
+  }
+
+  async #join() {
+    const choice = this.#choice;
+    const { simulation, model, values } = choice;
+    await this.link.request({ type: "hello", protocol: PROTOCOL });
+    const chooses = this.mayControl && (model !== undefined || Object.keys(values).length > 0);
+    // A link with a wrong model or setting says so, and still shows a fluid.
+    const granted = chooses && (await this.ask({ type: "join", simulation, model, values }));
+    if (!granted) await this.link.request({ type: "join", simulation });
+    this.joined = true;
+    this.#watching = "";
+    this.watch({});
+    if (this.#hasJoined) return;
+    this.#hasJoined = true;
+
+    // Someone who opens a link means it, even where the simulation was already running.
+    const wanted = { ...choice, model: model ?? this.#choice.model };
+    if (granted && writeAddress(wanted) !== writeAddress(this.#choice)) {
+      await this.ask({ type: "load", model: wanted.model, values });
+    }
+    if (this.mayControl && this.state?.paused && this.state.clients === 1) this.ask({ type: "go" });
+  }
+
+  /**
+   * @param {State} state
+   * @returns {Choice} without the model, if the server does not know it by name
+   */
+  #choiceOf({ model, settings }) {
+    const { simulation } = this.#choice;
+    return this.isListed(model)
+      ? { simulation, model, values: settings }
+      : { simulation, values: {} };
+  }
+}

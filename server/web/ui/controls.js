@@ -1,0 +1,143 @@
+// One control for each row of the model's parameter table.
+
+import { readValue } from "../address.js";
+import { throttle } from "../timing.js";
+import { brief, byId, make, onClick } from "./dom.js";
+import { sliderScale } from "./slider-scale.js";
+
+/** @import { Session } from "../session.js" */
+/** @import { Parameter, Value } from "../wire/messages.js" */
+
+const SLIDER_INTERVAL_MS = 40;
+
+/** @param {Session} session */
+export function setUpControls(session) {
+  /** @type {Control[]} */
+  let controls = [];
+  session.link.on("model", ({ parameters }) => {
+    controls = parameters.map((parameter) => new Control(parameter, session));
+    /** @param {boolean} main */
+    const rows = (main) =>
+      controls.filter((each) => each.parameter.main === main).map(({ row }) => row);
+    byId("main-controls").replaceChildren(...rows(true));
+    byId("other-controls").replaceChildren(...rows(false));
+    for (const control of controls) control.refresh();
+  });
+  session.link.on("state", () => controls.forEach((control) => control.refresh()));
+  onClick("defaults", () => {
+    const { model } = session;
+    if (!model) return;
+    const source = session.isListed(model.name) ? { model: model.name } : { text: model.text };
+    session.ask({ type: "load", ...source });
+  });
+}
+
+class Control {
+  #session;
+  /** The checkbox, or the text field beside the slider. */
+  #field;
+  /** @type {{input: HTMLInputElement, scale: ReturnType<typeof sliderScale>} | null} */
+  #slider = null;
+  /** While the user is changing it, older values from the server must not pull it back. */
+  #editing = false;
+  #unanswered = 0;
+
+  /**
+   * @param {Parameter} parameter
+   * @param {Session} session
+   */
+  constructor(parameter, session) {
+    this.parameter = parameter;
+    this.#session = session;
+    const { name, kind, label, range } = parameter;
+    const id = `parameter-${name}`;
+    const type = kind === "bool" ? "checkbox" : "text";
+    this.#field = make("input", { id, type, autocomplete: "off", spellcheck: false });
+    this.#field.addEventListener("input", () => (this.#editing = true));
+    this.#field.addEventListener("change", () => this.#commitField());
+    this.#field.addEventListener("blur", () => this.#finish());
+    const heading = make("label", { htmlFor: id, title: name }, label || name);
+    this.row = make("div", { className: "control" }, heading, this.#field);
+    if (range && (kind === "number" || kind === "integer")) this.#addSlider(range);
+
+    const help = [parameter.help, parameter.restarts ? "Restarts the fluid." : ""].join(" ").trim();
+    if (!help) return;
+    this.row.append(make("p", { id: `help-${name}` }, help));
+    for (const input of this.row.querySelectorAll("input")) {
+      input.setAttribute("aria-describedby", `help-${name}`);
+    }
+  }
+
+  /** Shows the server's value. */
+  refresh() {
+    const value = this.#session.state?.values[this.parameter.name];
+    if (value === undefined || this.#editing || this.#unanswered > 0) return;
+    this.#show(value);
+    if (this.#slider && typeof value === "number") {
+      this.#slider.input.valueAsNumber = this.#slider.scale.positionOf(value);
+    }
+  }
+
+  /** @param {Value} value */
+  #show(value) {
+    if (typeof value === "boolean") {
+      this.#field.checked = value;
+      return;
+    }
+    const parts = [value].flat().map((part) => {
+      return typeof part === "number" && !Number.isInteger(part) ? brief(part, 6) : part;
+    });
+    this.#field.value = this.parameter.off && value === 0 ? "off" : parts.join(", ");
+    this.#slider?.input.setAttribute("aria-valuetext", this.#field.value);
+  }
+
+  /** @param {[number, number]} range */
+  #addSlider(range) {
+    const { name, label, restarts } = this.parameter;
+    const scale = sliderScale(this.parameter, range);
+    const input = make("input", {
+      type: "range",
+      max: String(scale.notches),
+      ariaLabel: label || name,
+    });
+    const send = throttle(SLIDER_INTERVAL_MS, () => this.#set(scale.valueAt(input.valueAsNumber)));
+    input.addEventListener("input", () => {
+      this.#editing = true;
+      this.#show(scale.valueAt(input.valueAsNumber));
+      if (!restarts) send(null);
+    });
+    input.addEventListener("change", () => {
+      this.#set(scale.valueAt(input.valueAsNumber));
+      this.#finish();
+    });
+    // A drag that ends where it began fires no change.
+    input.addEventListener("pointerup", () => setTimeout(() => this.#finish()));
+    input.addEventListener("blur", () => this.#finish());
+    this.#slider = { input, scale };
+    this.row.append(input);
+  }
+
+  #commitField() {
+    const text = this.#field.value.trim().replaceAll("−", "-");
+    if (this.parameter.kind === "bool") this.#set(this.#field.checked);
+    else if (this.parameter.off && text.toLowerCase() === "off") this.#set(0);
+    else if (this.parameter.kind === "point") this.#set(readValue(text));
+    else if (text) this.#set(readValue(text.replace(/^(-?0),(?=\d)/, "$1.")));
+    this.#finish();
+  }
+
+  #finish() {
+    this.#editing = false;
+    this.refresh();
+  }
+
+  /** @param {Value} value */
+  async #set(value) {
+    const { name } = this.parameter;
+    if (this.#unanswered === 0 && value === this.#session.state?.values[name]) return;
+    this.#unanswered++;
+    await this.#session.ask({ type: "set", values: { [name]: value } });
+    this.#unanswered--;
+    this.refresh();
+  }
+}

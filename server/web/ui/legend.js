@@ -1,0 +1,64 @@
+import { context2d } from "../view/flat-painter.js";
+import { PALETTE_SIZE, densityColours, partner, phaseColours } from "../view/palettes.js";
+import { brief, byId, make } from "./dom.js";
+
+/** @import { Look } from "../view/picture.js" */
+
+const SWATCH = 48;
+
+/**
+ * @param {Look} look
+ * @param {number} fullScale the density that a picture's largest value stands for
+ */
+export function showLegend({ mode, palette, gain }, fullScale) {
+  const top = brief(fullScale / gain, 2);
+  const density = { colours: densityColours(palette), labels: ["0", "density", top] };
+  const phase = { colours: phaseColours(), labels: ["0", "phase", "2π"] };
+  const first = { ...density, labels: ["0", "first", top] };
+  const second = { colours: densityColours(partner(palette)), labels: ["0", "second", top] };
+  const scales = {
+    relief: [density],
+    density: [density],
+    phase: [phase],
+    both: [phase],
+    components: [first, second],
+  }[mode];
+
+  const legend = byId("legend");
+  legend.ariaLabel = scales
+    .map(({ labels: [low, name, high] }) => `Colour shows ${name}, from ${low} to ${high}.`)
+    .join(" ");
+  legend.replaceChildren(
+    ...scales.map(({ colours, labels }) => {
+      const bar = make("canvas", { width: PALETTE_SIZE, height: 1 });
+      context2d(bar).putImageData(new ImageData(colours, PALETTE_SIZE), 0, 0);
+      return make("div", {}, bar, make("p", {}, ...labels.map((label) => make("span", {}, label))));
+    }),
+  );
+}
+
+/**
+ * Draws one vortex as a view would show it, for that view's button.
+ * @param {HTMLCanvasElement} canvas
+ * @param {string} mode
+ * @param {string} palette
+ */
+export function drawSwatch(canvas, mode, palette) {
+  const [first, second] = [palette, partner(palette)].map(densityColours);
+  const phased = mode === "phase" || mode === "both";
+  const wheel = phaseColours();
+  const image = new ImageData(SWATCH, SWATCH);
+  for (let pixel = 0; pixel < SWATCH ** 2; pixel++) {
+    const x = (2 * (pixel % SWATCH) + 1) / SWATCH - 1;
+    const y = 1 - (2 * Math.floor(pixel / SWATCH) + 1) / SWATCH;
+    const n = 1 - Math.exp(-5 * (x * x + y * y));
+    const light = mode === "relief" ? 1.5 * (x - y) * (1 - n) : 0;
+    const level = phased ? Math.atan2(y, x) / (2 * Math.PI) + 1 : Math.max(0, 0.62 * n + light);
+    const colours = phased ? wheel : mode === "components" && x > 0 ? second : first;
+    const entry = 4 * (Math.floor(level * PALETTE_SIZE) % PALETTE_SIZE);
+    image.data.set(colours.subarray(entry, entry + 3), 4 * pixel);
+    image.data[4 * pixel + 3] = mode === "both" ? 255 * n ** 2 : 255;
+  }
+  Object.assign(canvas, { width: SWATCH, height: SWATCH });
+  context2d(canvas).putImageData(image, 0, 0);
+}

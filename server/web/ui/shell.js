@@ -1,0 +1,80 @@
+// The page's frame: caption, time buttons, panel, dialogs and what each role may see.
+
+import { Radios, byId, onClick } from "./dom.js";
+
+/** @import { Session } from "../session.js" */
+
+/** @param {Session} session */
+export function setUpShell(session) {
+  const { link } = session;
+  link.on("model", ({ name, title, description }) => {
+    byId("title").textContent = title || name;
+    byId("description").textContent = description;
+    document.title = `${title || name} · super_hydro`;
+  });
+  link.on("welcome", ({ role }) => {
+    for (const element of document.querySelectorAll("[data-needs]")) {
+      const allowed = role === "control" || role === element.getAttribute("data-needs");
+      element.toggleAttribute("hidden", !allowed);
+    }
+    for (const name of ["tool", "tab"]) new Radios(name).keepVisible();
+  });
+  setUpTransport(session);
+  setUpPanel(session);
+
+  onClick("open-help", () => byId("help", HTMLDialogElement).showModal());
+  onClick("quit", () => byId("confirm-quit", HTMLDialogElement).showModal());
+  onClick("quit-now", () => session.ask({ type: "quit" }));
+  for (const dialog of document.querySelectorAll("dialog")) dialog.setAttribute("closedby", "any");
+
+  byId("fullscreen").hidden = !document.fullscreenEnabled;
+  onClick("fullscreen", () =>
+    document.fullscreenElement
+      ? document.exitFullscreen()
+      : document.documentElement.requestFullscreen(),
+  );
+}
+
+/** @param {Session} session */
+function setUpTransport(session) {
+  for (const type of ["go", "pause", "reset"]) onClick(type, () => session.ask({ type }));
+  onClick("step", () => session.ask({ type: "step", steps: 1 }));
+  session.link.on("state", ({ paused }) => {
+    const [shown, gone] = paused ? [byId("go"), byId("pause")] : [byId("pause"), byId("go")];
+    shown.hidden = false;
+    if (document.activeElement === gone) shown.focus();
+    gone.hidden = true;
+  });
+}
+
+/** @param {Session} session */
+function setUpPanel(session) {
+  const panel = byId("panel");
+  const opener = byId("open-panel");
+  const tabs = new Radios("tab");
+  const refresh = () => {
+    opener.ariaExpanded = String(!panel.hidden);
+    for (const section of panel.querySelectorAll("section")) {
+      section.hidden = section.dataset.tab !== tabs.value;
+    }
+    const plotting = !panel.hidden && tabs.value === "plots";
+    session.watch({ observables: plotting, spectra: plotting });
+    // A paused fluid sends none unasked.
+    if (plotting && session.state?.paused) session.ask({ type: "measure", spectra: true });
+  };
+  const close = () => {
+    if (panel.contains(document.activeElement)) opener.focus();
+    panel.hidden = true;
+    refresh();
+  };
+  tabs.onChange(refresh);
+  onClick("close-panel", close);
+  onClick("open-panel", () => {
+    panel.hidden = !panel.hidden;
+    refresh();
+  });
+  document.addEventListener("keydown", ({ key }) => {
+    if (key === "Escape" && !document.querySelector("dialog[open]")) close();
+  });
+  refresh();
+}

@@ -1,0 +1,244 @@
+// Everything that is drawn over the fluid. Each function takes a context in screen pixels.
+
+import { boxToScreen, clamp } from "./geometry.js";
+import { EMPTY, nearestPixel, totalDensity } from "./picture.js";
+
+/** @import { Point, Rect } from "./geometry.js" */
+
+/**
+ * @typedef {object} Finger
+ * @property {number} x
+ * @property {number} y
+ * @property {number} radius in box widths
+ * @property {boolean} mine
+ */
+/** @typedef {{x: number, y: number, heading: number, wake: Point[]}} Boat */
+/** @typedef {{points: Point[], closed: boolean, label: string}} Loop */
+
+/**
+ * A context, where the box lies on it, and how large to draw: 1 on a laptop.
+ * @typedef {{context: CanvasRenderingContext2D, rect: Rect, scale: number}} Sheet
+ */
+
+/** Told apart by more than hue: one is a plus and the other a minus. */
+export const CHARGE_COLOURS = { positive: "#ffc15e", negative: "#ff9ff0" };
+
+const TURN = 2 * Math.PI;
+/** A flow slower than this, in box widths per unit of simulated time, is nearly at rest. */
+const STILL = 3e-4;
+const SHADOW = "rgb(4 6 13 / 70%)";
+
+/**
+ * @param {Sheet} sheet
+ * @param {import("./specks.js").Speck[]} specks
+ */
+export function drawSpecks({ context, rect, scale }, specks) {
+  const { left, width, height } = rect;
+  const bottom = rect.top + height;
+  context.beginPath();
+  for (const speck of specks) {
+    // The nudge keeps a speck at rest visible as a dot.
+    context.moveTo(left + speck.x * width + 0.3, bottom - speck.y * height);
+    context.lineTo(left + speck.midX * width, bottom - speck.midY * height);
+    context.lineTo(left + speck.tailX * width, bottom - speck.tailY * height);
+  }
+  stroke(context, "rgb(190 240 255 / 45%)", 1.2 * scale);
+}
+
+/**
+ * @param {Sheet} sheet
+ * @param {import("./flow.js").Flow} flow
+ * @param {import("./picture.js").Picture} picture
+ * @param {number} gain as in a Look
+ */
+export function drawArrows({ context, rect, scale }, flow, picture, gain) {
+  const spacing = 34 * scale;
+  const [columns, rows] = [rect.width, rect.height].map((side) => Math.round(side / spacing));
+  const arrows = [];
+  for (let column = 0.5; column < columns; column++) {
+    for (let row = 0.5; row < rows; row++) {
+      const [x, y] = [column / columns, row / rows];
+      if (totalDensity(picture, nearestPixel(picture, x, y)) * gain < 10 * EMPTY) continue;
+      flow.sample(x, y);
+      const [right, down] = [flow.vx * rect.width, -flow.vy * rect.height];
+      arrows.push({ at: boxToScreen(rect, x, y), right, down, speed: Math.hypot(right, down) });
+    }
+  }
+  // The mean speed gets half the longest arrow, but a fluid at rest must not look busy.
+  const mean = arrows.reduce((sum, arrow) => sum + arrow.speed, 0) / arrows.length;
+  const pace = Math.max(mean, STILL * rect.width);
+  context.beginPath();
+  for (const {
+    at: [x, y],
+    right,
+    down,
+    speed,
+  } of arrows) {
+    if (speed < 0.1 * pace) continue;
+    const length = (0.55 * spacing) / (speed + pace);
+    const [dx, dy] = [length * right, length * down];
+    context.moveTo(x - dx, y - dy);
+    context.lineTo(x + dx, y + dy);
+    context.moveTo(x + 0.4 * (dx - dy), y + 0.4 * (dy + dx));
+    context.lineTo(x + dx, y + dy);
+    context.lineTo(x + 0.4 * (dx + dy), y + 0.4 * (dy - dx));
+  }
+  stroke(context, "rgb(255 255 255 / 75%)", 1.3 * scale);
+}
+
+/**
+ * @param {Sheet} sheet
+ * @param {import("./trails.js").Trail[]} trails
+ */
+export function drawTrails(sheet, trails) {
+  for (const [colour, group] of bySign(trails)) {
+    const paths = group.map(({ path, x, y }) => [...path, /** @type {Point} */ ([x, y])]);
+    drawFading(sheet, paths, colour);
+  }
+}
+
+/**
+ * @param {Sheet} sheet
+ * @param {import("./trails.js").Vortex[]} vortices
+ */
+export function drawVortices({ context, rect, scale }, vortices) {
+  // A crowd gets smaller marks, so that the fluid still shows.
+  const room = Math.sqrt((rect.width * rect.height) / Math.max(1, vortices.length));
+  const arm = clamp(room / 14, 1.5, 3.4 * scale);
+  for (const [colour, group] of bySign(vortices)) {
+    context.beginPath();
+    for (const vortex of group) {
+      const [x, y] = boxToScreen(rect, vortex.x, vortex.y);
+      context.moveTo(x - arm, y);
+      context.lineTo(x + arm, y);
+      if (vortex.charge < 0) continue;
+      context.moveTo(x, y - arm);
+      context.lineTo(x, y + arm);
+    }
+    stroke(context, SHADOW, 1.2 * arm);
+    stroke(context, colour, 0.55 * arm);
+  }
+}
+
+/**
+ * @param {Sheet} sheet
+ * @param {Finger[]} fingers
+ */
+export function drawFingers({ context, rect, scale }, fingers) {
+  for (const { x, y, radius, mine } of fingers) {
+    context.beginPath();
+    context.arc(...boxToScreen(rect, x, y), Math.max(8 * scale, radius * rect.width), 0, TURN);
+    context.setLineDash(mine ? [] : [5 * scale, 6 * scale]);
+    stroke(context, mine ? "rgb(255 255 255 / 55%)" : "#ffe9a8", (mine ? 1.2 : 2) * scale);
+  }
+  context.setLineDash([]);
+}
+
+/**
+ * @param {Sheet} sheet
+ * @param {Boat[]} boats
+ */
+export function drawBoats(sheet, boats) {
+  const { context, rect, scale } = sheet;
+  const hull = new Path2D("M15 0Q6 -8 -11 -5.5V5.5Q6 8 15 0Z");
+  const sail = new Path2D("M6 0Q1 -11 -10 -10Q-3 -6 6 0Z");
+  const wakes = boats.map((boat) => boat.wake);
+  drawFading(sheet, wakes, "#ffffff");
+  for (const boat of boats) {
+    context.save();
+    context.translate(...boxToScreen(rect, boat.x, boat.y));
+    context.rotate(-boat.heading);
+    context.scale(scale, scale);
+    context.strokeStyle = SHADOW;
+    context.lineWidth = 2.5;
+    context.stroke(hull);
+    context.fillStyle = "#ff8a4c";
+    context.fill(hull);
+    context.fillStyle = "#ffffff";
+    context.fill(sail);
+    context.restore();
+  }
+}
+
+/**
+ * @param {Sheet} sheet
+ * @param {Loop[]} loops
+ */
+export function drawLoops({ context, rect, scale }, loops) {
+  for (const { points, closed, label } of loops) {
+    const onScreen = points.map((point) => boxToScreen(rect, ...point));
+    context.beginPath();
+    for (const point of onScreen) context.lineTo(...point);
+    if (closed) context.closePath();
+    context.fillStyle = "rgb(255 255 255 / 8%)";
+    context.fill();
+    stroke(context, SHADOW, 4.5 * scale);
+    stroke(context, "#ffffff", 2 * scale);
+    if (!label) continue;
+
+    context.font = `600 ${15 * scale}px Inter, system-ui, sans-serif`;
+    const [halfWidth, halfHeight] = [context.measureText(label).width / 2 + 12 * scale, 15 * scale];
+    const peak = onScreen.reduce((highest, point) => (point[1] < highest[1] ? point : highest));
+    const x = clamp(peak[0], rect.left + halfWidth, rect.left + rect.width - halfWidth);
+    const y = Math.max(peak[1], rect.top + halfHeight);
+    context.beginPath();
+    context.roundRect(x - halfWidth, y - halfHeight, 2 * halfWidth, 2 * halfHeight, halfHeight);
+    context.fillStyle = "#ffffff";
+    context.fill();
+    context.fillStyle = "#0a1020";
+    context.textAlign = "center";
+    context.textBaseline = "middle";
+    context.fillText(label, x, y);
+  }
+}
+
+/**
+ * Paths that fade towards their starts, in a few bands so that each band is one stroke.
+ * @param {Sheet} sheet
+ * @param {Point[][]} paths
+ * @param {string} colour
+ */
+function drawFading({ context, rect, scale }, paths, colour) {
+  const bands = 4;
+  for (let band = 0; band < bands; band++) {
+    context.beginPath();
+    for (const path of paths) {
+      const from = Math.floor((band * (path.length - 1)) / bands);
+      const to = Math.floor(((band + 1) * (path.length - 1)) / bands);
+      if (to <= from) continue;
+      context.moveTo(...boxToScreen(rect, path[from][0], path[from][1]));
+      for (let i = from + 1; i <= to; i++) {
+        context.lineTo(
+          rect.left + path[i][0] * rect.width,
+          rect.top + (1 - path[i][1]) * rect.height,
+        );
+      }
+    }
+    context.globalAlpha = (0.8 * (band + 0.6)) / bands;
+    stroke(context, colour, (0.9 + 0.3 * band) * scale);
+  }
+  context.globalAlpha = 1;
+}
+
+/**
+ * @template {{charge: number}} T
+ * @param {T[]} vortices
+ * @returns {[string, T[]][]}
+ */
+function bySign(vortices) {
+  return [
+    [CHARGE_COLOURS.positive, vortices.filter((vortex) => vortex.charge > 0)],
+    [CHARGE_COLOURS.negative, vortices.filter((vortex) => vortex.charge < 0)],
+  ];
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} colour
+ * @param {number} width
+ */
+function stroke(context, colour, width) {
+  context.strokeStyle = colour;
+  context.lineWidth = width;
+  context.stroke();
+}

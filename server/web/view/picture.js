@@ -1,0 +1,73 @@
+import { clamp, wrap } from "./geometry.js";
+
+/**
+ * A quantised snapshot of the field. Its arrays are indexed [ix, iy], iy fastest, y upwards.
+ * @typedef {object} Picture
+ * @property {[number, number]} size pixels along x and y
+ * @property {[number, number]} grid nodes along x and y
+ * @property {number} bin nodes to a pixel, along each side
+ * @property {Uint16Array} density in 65535ths of the full scale
+ * @property {Uint8Array | null} phase in 256ths of a turn
+ * @property {Uint16Array | null} second where there is one, the two densities are two components'
+ */
+
+/**
+ * How a picture is coloured.
+ * @typedef {object} Look
+ * @property {"relief" | "density" | "phase" | "both" | "components"} mode
+ * @property {string} palette
+ * @property {number} gain the full scale, over the density at the top of the palette
+ */
+
+export const FULL_SCALE = 65535;
+
+/** Below this part of the palette's range there is too little fluid for a phase to mean much. */
+export const EMPTY = 0.004;
+
+/**
+ * The scale and offset that turn a box fraction into a pixel index, whole at pixel centres.
+ * @param {{grid: [number, number], bin: number}} sampled
+ * @param {number} axis
+ */
+export function pixelMap({ grid, bin }, axis) {
+  return { scale: grid[axis] / bin, offset: -(bin - 1) / (2 * bin) };
+}
+
+/**
+ * The array index of the pixel nearest to a point of the box.
+ * @param {Picture} picture
+ * @param {number} x
+ * @param {number} y
+ */
+export function nearestPixel(picture, x, y) {
+  const [ix, iy] = [x, y].map((fraction, axis) => {
+    const { scale, offset } = pixelMap(picture, axis);
+    return Math.max(0, Math.round(wrap(fraction) * scale + offset)) % picture.size[axis];
+  });
+  return ix * picture.size[1] + iy;
+}
+
+/**
+ * The density of all that the picture shows, as a part of the full scale.
+ * @param {Picture} picture
+ * @param {number} pixel an array index
+ */
+export function totalDensity({ density, second }, pixel) {
+  return (density[pixel] + (second ? second[pixel] : 0)) / FULL_SCALE;
+}
+
+/**
+ * How much fluid crosses the box's left edge and its bottom edge, from 0 (walled in) to 1.
+ * @param {Picture} picture
+ * @param {number} gain
+ * @returns {[number, number]}
+ */
+export function openness(picture, gain) {
+  const [width, height] = picture.size;
+  let [left, bottom] = [0, 0];
+  for (let iy = 0; iy < height; iy++) left += totalDensity(picture, iy) / height;
+  for (let ix = 0; ix < width; ix++) bottom += totalDensity(picture, ix * height) / width;
+  /** @param {number} mean */
+  const level = (mean) => clamp(5 * gain * mean - 0.25, 0, 1);
+  return [level(left), level(bottom)];
+}

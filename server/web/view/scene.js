@@ -1,0 +1,120 @@
+import { circulation } from "./circulation.js";
+import * as marks from "./marks.js";
+import { Specks } from "./specks.js";
+import { followVortices } from "./trails.js";
+
+/** @import { Flow } from "./flow.js" */
+/** @import { Picture } from "./picture.js" */
+/** @import { Trail, Vortex } from "./trails.js" */
+
+/**
+ * One instant of a simulation.
+ * @typedef {object} Snapshot
+ * @property {number} epoch changes when the fluid restarts
+ * @property {number} time
+ * @property {number} aspect the box's width over its height
+ * @property {Picture} picture
+ * @property {marks.Finger[]} fingers
+ * @property {Vortex[] | null} vortices
+ * @property {Float32Array | null} tracers x and y of each in turn, if the server moves them
+ */
+
+/**
+ * Which overlays are shown. `tracers` is how many to carry here when a snapshot brings none.
+ * @typedef {{vortices: boolean, trails: boolean, arrows: boolean, tracers: number}} Layers
+ */
+
+const WAKE_POINTS = 120;
+
+/** What lies on top of the fluid, and how it moves from one snapshot to the next. */
+export class Scene {
+  /** @type {Flow | null} */
+  flow = null;
+  /** @type {marks.Boat[]} */
+  boats = [];
+  /** @type {marks.Loop[]} */
+  loops = [];
+  /** @type {Trail[]} */
+  #trails = [];
+  #specks = new Specks();
+  /** @type {Snapshot | null} */
+  #last = null;
+
+  /**
+   * @param {Snapshot} snapshot
+   * @param {Layers} layers
+   * @param {number} gain as in a Look
+   */
+  advance(snapshot, layers, gain) {
+    if (this.#last && this.#last.epoch !== snapshot.epoch) this.restart();
+    const duration = this.#last ? snapshot.time - this.#last.time : 0;
+    const isNew = snapshot !== this.#last;
+    this.#last = snapshot;
+    const { picture, tracers, vortices, aspect } = snapshot;
+
+    if (!layers.trails || !vortices) this.#trails = [];
+    else if (isNew) this.#trails = followVortices(this.#trails, vortices, aspect);
+
+    if (tracers) {
+      if (isNew) this.#specks.place(tracers);
+    } else if (this.flow) this.#specks.carry(layers.tracers, this.flow, picture, duration);
+    else this.#specks.all = [];
+
+    if (this.flow && duration > 0) {
+      for (const boat of this.boats) sail(boat, this.flow, duration, aspect);
+    }
+    for (const loop of this.loops) {
+      if (!loop.closed || !picture.phase) continue;
+      const turns = circulation(picture, loop.points, gain);
+      loop.label = turns === null ? "Keep the loop in the fluid" : describe(turns);
+    }
+  }
+
+  /** Forgets the paths of a fluid that is gone. */
+  restart() {
+    this.#last = null;
+    this.#trails = [];
+    this.#specks.all = [];
+    for (const boat of this.boats) boat.wake = [];
+  }
+
+  /**
+   * @param {marks.Sheet} sheet
+   * @param {Snapshot} snapshot
+   * @param {Layers} layers
+   * @param {number} gain as in a Look
+   */
+  draw(sheet, snapshot, layers, gain) {
+    marks.drawSpecks(sheet, this.#specks.all);
+    if (layers.arrows && this.flow) marks.drawArrows(sheet, this.flow, snapshot.picture, gain);
+    marks.drawTrails(sheet, this.#trails);
+    if (layers.vortices && snapshot.vortices) marks.drawVortices(sheet, snapshot.vortices);
+    marks.drawFingers(sheet, snapshot.fingers);
+    marks.drawLoops(sheet, this.loops);
+    marks.drawBoats(sheet, this.boats);
+  }
+}
+
+/** @param {number} turns */
+function describe(turns) {
+  const sign = ["−", "", "+"][Math.sign(turns) + 1];
+  return `Circulation ${sign}${Math.abs(turns)} h/m`;
+}
+
+/**
+ * @param {marks.Boat} boat
+ * @param {Flow} flow
+ * @param {number} duration
+ * @param {number} aspect
+ */
+function sail(boat, flow, duration, aspect) {
+  flow.carry(boat, duration);
+  const [lastX, lastY] = boat.wake.at(-1) ?? [Infinity, Infinity];
+  const moved = Math.hypot(boat.x - lastX, (boat.y - lastY) / aspect);
+  if (moved < 0.002) return;
+  if (moved > 0.2) boat.wake = [];
+  boat.wake.push([boat.x, boat.y]);
+  if (boat.wake.length > WAKE_POINTS) boat.wake.shift();
+  const turn = Math.atan2(flow.vy / aspect, flow.vx) - boat.heading;
+  boat.heading += 0.3 * Math.atan2(Math.sin(turn), Math.cos(turn));
+}

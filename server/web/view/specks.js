@@ -1,0 +1,90 @@
+import { nearestPixel, totalDensity } from "./picture.js";
+
+/** @import { Flow } from "./flow.js" */
+/** @import { Picture } from "./picture.js" */
+
+/**
+ * A tracer in box fractions, with two points that lag behind it to make a curved streak.
+ * @typedef {{x: number, y: number, midX: number, midY: number, tailX: number, tailY: number}} Speck
+ */
+
+/** The part of the way that each lagging point catches up in a frame. */
+const CATCH_UP = 0.14;
+/** A longer move, in box fractions, is a jump across the periodic edge or a new speck. */
+const JUMP = 0.08;
+/** Frames in which every speck is dropped in afresh once, so that errors cannot pile up. */
+const LIFE = 900;
+
+/** Tracers: either carried here by a flow, or placed where the server says. */
+export class Specks {
+  /** @type {Speck[]} */
+  all = [];
+  #turn = 0;
+
+  /**
+   * @param {number} count
+   * @param {Flow} flow
+   * @param {Picture} picture
+   * @param {number} duration simulated time since the last call
+   */
+  carry(count, flow, picture, duration) {
+    this.all.length = Math.min(this.all.length, count);
+    const renewals = duration > 0 ? Math.ceil(count / LIFE) : 0;
+    if (this.all.length < count || renewals > 0) {
+      const drop = dropper(picture);
+      while (this.all.length < count) this.all.push(drop());
+      for (let i = 0; i < renewals; i++) this.all[this.#turn++ % count] = drop();
+    }
+    if (duration <= 0) return;
+    for (const speck of this.all) {
+      flow.carry(speck, duration);
+      trail(speck);
+    }
+  }
+
+  /** @param {Float32Array} points x and y of each in turn */
+  place(points) {
+    this.all.length = Math.min(this.all.length, points.length / 2);
+    for (let i = 0; 2 * i < points.length; i++) {
+      const speck = (this.all[i] ??= speckAt(points[2 * i], points[2 * i + 1]));
+      speck.x = points[2 * i];
+      speck.y = points[2 * i + 1];
+      trail(speck);
+    }
+  }
+}
+
+/**
+ * A source of new specks, spread in proportion to the density.
+ * @param {Picture} picture
+ * @returns {() => Speck}
+ */
+function dropper(picture) {
+  return () => {
+    let [x, y] = [0, 0];
+    for (let tries = 0; tries < 400; tries++) {
+      [x, y] = [Math.random(), Math.random()];
+      if (totalDensity(picture, nearestPixel(picture, x, y)) > Math.random()) break;
+    }
+    return speckAt(x, y);
+  };
+}
+
+/**
+ * @param {number} x
+ * @param {number} y
+ * @returns {Speck}
+ */
+function speckAt(x, y) {
+  return { x, y, midX: x, midY: y, tailX: x, tailY: y };
+}
+
+/** @param {Speck} speck */
+function trail(speck) {
+  const jumped = Math.abs(speck.x - speck.midX) + Math.abs(speck.y - speck.midY) > JUMP;
+  const part = jumped ? 1 : CATCH_UP;
+  speck.midX += part * (speck.x - speck.midX);
+  speck.midY += part * (speck.y - speck.midY);
+  speck.tailX += part * (speck.midX - speck.tailX);
+  speck.tailY += part * (speck.midY - speck.tailY);
+}

@@ -1,0 +1,110 @@
+// The server's messages, as docs/protocol.md gives them, with their arrays already read.
+
+/** @typedef {number | boolean | [number, number] | "auto"} Value */
+/** @typedef {Record<string, Value>} Values */
+/** @typedef {{name: string, title: string, description: string}} Listing */
+/** @typedef {{code: string, text: string}} Remark */
+
+/**
+ * @template Data
+ * @typedef {{shape: number[], data: Data}} Tensor
+ */
+
+/**
+ * @typedef {object} Parameter
+ * @property {string} name
+ * @property {"number" | "integer" | "bool" | "point"} kind
+ * @property {Value} default
+ * @property {[number, number] | null} [range]
+ * @property {number | null} [step] in decades where `log`
+ * @property {boolean} log
+ * @property {boolean} off a log slider has a 0 below its range
+ * @property {string} label
+ * @property {string} help
+ * @property {boolean} main
+ * @property {boolean} restarts
+ */
+
+/**
+ * @typedef {object} Welcome
+ * @property {string} version
+ * @property {number} client
+ * @property {"control" | "stir" | "watch"} role
+ * @property {Listing[]} models
+ * @property {string} default_model
+ */
+
+/**
+ * @typedef {object} ModelDetails
+ * @property {string} text
+ * @property {number} components
+ * @property {"density" | "phase" | "both" | "components"} view
+ * @property {Parameter[]} parameters
+ * @typedef {Listing & ModelDetails} Model
+ */
+
+/**
+ * @typedef {object} State
+ * @property {string} model
+ * @property {[number, number]} grid
+ * @property {[number, number]} size
+ * @property {number} dt
+ * @property {Values} values
+ * @property {Values} settings
+ * @property {boolean} paused
+ * @property {string} backend
+ * @property {string} precision
+ * @property {number} clients
+ * @property {Remark[]} warnings
+ * @property {string | null} [model_error]
+ */
+
+/**
+ * @typedef {object} FramePicture
+ * @property {number} bin
+ * @property {Tensor<Uint8Array | Uint16Array>} density
+ * @property {Tensor<Uint8Array> | null} [phase]
+ */
+
+/**
+ * @typedef {object} Frame
+ * @property {number} frame
+ * @property {number} epoch
+ * @property {number} time
+ * @property {number} step
+ * @property {number} steps_per_second
+ * @property {[number, number]} grid
+ * @property {number} full_scale
+ * @property {FramePicture[]} pictures
+ * @property {{client?: number | null, at: [number, number], radius: number}[]} fingers
+ * @property {[client: number, input: number][]} inputs
+ * @property {Tensor<Float32Array> | null} [vortices]
+ * @property {Tensor<Uint16Array> | null} [tracers]
+ */
+
+/**
+ * @typedef {object} Diagnostics
+ * @property {number} time
+ * @property {Record<string, number>} observables
+ * @property {{k: number[], compressible: number[], incompressible: number[]} | null} [spectra]
+ */
+
+/**
+ * Each message by its type.
+ * @typedef {object} Messages
+ * @property {Welcome} welcome
+ * @property {Model} model
+ * @property {State} state
+ * @property {Frame} frame
+ * @property {{bin: number, velocity: Tensor<Float32Array>}} flow
+ * @property {Diagnostics} diagnostics
+ * @property {{step: number, npy: Uint8Array<ArrayBuffer>}} field
+ * @property {Remark} notice
+ * @property {Remark} error
+ * @property {{ping: number}} ping
+ * @property {{text: string}} bye
+ */
+
+/** @typedef {{type: string, id?: number | null} & Record<string, any>} Message */
+
+export {};

@@ -1,0 +1,62 @@
+// From the protocol's messages to what a FluidView shows. No socket is involved.
+
+import { Flow } from "../view/flow.js";
+
+/** @import { Frame, Messages, State } from "./messages.js" */
+
+/**
+ * @param {Frame} frame
+ * @param {State} state
+ * @param {number} client this client's number
+ * @returns {import("../view/scene.js").Snapshot}
+ */
+export function toSnapshot(frame, { size: [width, height] }, client) {
+  const [first, second] = frame.pictures;
+  const vortices = frame.vortices?.data;
+  return {
+    epoch: frame.epoch,
+    time: frame.time,
+    aspect: width / height,
+    picture: {
+      size: [first.density.shape[0], first.density.shape[1]],
+      grid: frame.grid,
+      bin: first.bin,
+      density: widen(first.density.data),
+      phase: first.phase?.data ?? null,
+      second: second ? widen(second.density.data) : null,
+    },
+    fingers: frame.fingers
+      .filter((finger) => finger.client != null)
+      .map(({ at: [x, y], radius, client: owner }) => {
+        return { x, y, radius: radius / width, mine: owner === client };
+      }),
+    vortices: vortices
+      ? Array.from({ length: vortices.length / 3 }, (_, i) => {
+          return { x: vortices[3 * i], y: vortices[3 * i + 1], charge: vortices[3 * i + 2] };
+        })
+      : null,
+    tracers: frame.tracers ? new Float32Array(frame.tracers.data).map((at) => at / 65536) : null,
+  };
+}
+
+/**
+ * @param {Messages["flow"]} message
+ * @param {State} state
+ */
+export function toFlow({ bin, velocity: { shape, data } }, { grid }) {
+  const [, width, height] = shape;
+  const cells = width * height;
+  return new Flow(
+    { size: [width, height], grid, bin },
+    data.subarray(0, cells),
+    data.subarray(cells),
+  );
+}
+
+/** @param {Uint8Array | Uint16Array} density */
+function widen(density) {
+  if (density instanceof Uint16Array) return density;
+  const wide = new Uint16Array(density.length);
+  for (let i = 0; i < wide.length; i++) wide[i] = density[i] * 257;
+  return wide;
+}
