@@ -25,27 +25,51 @@ enum Kind {
     /// A number, or `"auto"`, which is read as `None`.
     NumberOrAuto(f64, f64),
     Choice(&'static [&'static str]),
-    /// Text that is not empty.
-    Address,
-    Folder,
+    /// Text that is not empty, with an example.
+    Text(&'static str),
+    /// A list of texts.
+    Texts,
+    /// A file or a folder, or `""` for none.
+    Path,
     /// A name, or the path of a `.toml` file.
     Model,
 }
 
-const MINUTES_IN_A_YEAR: f64 = 525_600.0;
+const COUNT: Kind = Kind::Integer(1, 1_000_000);
+/// Far beyond any use, and far short of overflowing a clock.
+const LONGEST: f64 = 1e6;
 
 pub const KEYS: &[Key] = &[
-    Key { path: "server.host", kind: Kind::Address },
+    Key { path: "server.host", kind: Kind::Text("127.0.0.1") },
     Key { path: "server.port", kind: Kind::Integer(0, 65_535) },
     Key { path: "server.fps", kind: Kind::Number(0.01, 1000.0) },
-    Key { path: "server.shutdown", kind: Kind::NumberOrAuto(0.0, MINUTES_IN_A_YEAR) },
+    Key { path: "server.shutdown", kind: Kind::NumberOrAuto(0.0, LONGEST) },
     Key { path: "server.browser", kind: Kind::Bool },
     Key { path: "server.model", kind: Kind::Model },
-    Key { path: "client.connect", kind: Kind::Address },
+    Key { path: "server.token", kind: Kind::Bool },
+    Key { path: "server.token_file", kind: Kind::Path },
+    Key { path: "server.allowed_hosts", kind: Kind::Texts },
+    Key { path: "client.connect", kind: Kind::Text("127.0.0.1:27372") },
+    Key { path: "client.token_file", kind: Kind::Path },
+    Key { path: "client.ssh", kind: Kind::Text("ssh") },
+    Key { path: "client.ssh_options", kind: Kind::Texts },
+    Key { path: "client.remote_command", kind: Kind::Text("super_hydro") },
     Key { path: "compute.backend", kind: Kind::Choice(&["auto", "cpu", "cuda"]) },
     Key { path: "compute.precision", kind: Kind::Choice(&["auto", "f32", "f64"]) },
     Key { path: "compute.threads", kind: Kind::Integer(0, 1024) },
-    Key { path: "models.folder", kind: Kind::Folder },
+    Key { path: "models.folder", kind: Kind::Path },
+    Key { path: "limits.clients", kind: COUNT },
+    Key { path: "limits.connections", kind: COUNT },
+    Key { path: "limits.simulations", kind: COUNT },
+    Key { path: "limits.grid_points", kind: Kind::Integer(1, 1 << 32) },
+    Key { path: "limits.memory_mb", kind: COUNT },
+    Key { path: "limits.message_kb", kind: COUNT },
+    Key { path: "limits.field_mb", kind: COUNT },
+    Key { path: "limits.nesting", kind: Kind::Integer(4, 32) },
+    Key { path: "limits.requests_per_second", kind: Kind::Number(1.0, 1e9) },
+    Key { path: "limits.handshake_seconds", kind: Kind::Number(0.001, LONGEST) },
+    Key { path: "limits.silence_seconds", kind: Kind::Number(0.001, LONGEST) },
+    Key { path: "limits.unwatched_minutes", kind: Kind::Number(0.0, LONGEST) },
 ];
 
 impl Key {
@@ -55,7 +79,7 @@ impl Key {
             let name = path.rsplit('.').next().unwrap_or(path);
             let hints = [path, name].map(|near| super_hydro_models::did_you_mean(near, paths()));
             let hint = hints.into_iter().find(|hint| !hint.is_empty());
-            let fallback = " `super_hydro config --help` lists them; parameters of models go under \
+            let fallback = " `super_hydro config` lists them; parameters of models go under \
                             [parameters].";
             format!("there is no such setting.{}", hint.as_deref().unwrap_or(fallback))
         })
@@ -75,6 +99,10 @@ impl Key {
                 let integer = trimmed.parse().map(Value::Integer).ok();
                 integer.or_else(|| trimmed.parse().map(Value::Float).ok())
             }
+            Kind::Texts => trimmed.parse().ok().filter(Value::is_array).or_else(|| {
+                let words = trimmed.split([',', ' ']).filter(|word| !word.is_empty());
+                Some(Value::Array(words.map(Value::from).collect()))
+            }),
             _ => None,
         };
         typed.unwrap_or_else(|| Value::String(text.to_owned()))
@@ -100,8 +128,9 @@ impl Key {
                 let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(text.trim()));
                 choice.map(|choice| ValueKind::from(*choice))
             }),
-            Kind::Address => text.map(str::trim).filter(|t| !t.is_empty()).map(ValueKind::from),
-            Kind::Folder => text.map(|text| locate(text, folder).into()),
+            Kind::Text(_) => text.map(str::trim).filter(|t| !t.is_empty()).map(ValueKind::from),
+            Kind::Texts => value.clone().try_into::<Vec<String>>().ok().map(ValueKind::from),
+            Kind::Path => text.map(|text| locate(text, folder).into()),
             Kind::Model => text.map(|text| match text.to_ascii_lowercase().ends_with(".toml") {
                 true => locate(text, folder).into(),
                 false => text.into(),
@@ -111,15 +140,16 @@ impl Key {
     }
 
     /// What the key takes, for people.
-    pub fn expected(&self) -> String {
+    fn expected(&self) -> String {
         match self.kind {
             Kind::Bool => "true or false".into(),
             Kind::Integer(low, high) => format!("a whole number from {low} to {high}"),
             Kind::Number(low, high) => format!("a number from {low} to {high}"),
             Kind::NumberOrAuto(low, high) => format!("a number from {low} to {high}, or \"auto\""),
             Kind::Choice(choices) => format!("one of {}", choices.join(", ")),
-            Kind::Address => "a host's name or address, such as \"127.0.0.1\"".into(),
-            Kind::Folder => "the path of a folder".into(),
+            Kind::Text(example) => format!("text such as \"{example}\""),
+            Kind::Texts => "a list of texts, such as [\"one\", \"two\"]".into(),
+            Kind::Path => "a path in quotes".into(),
             Kind::Model => "a model's name, or the path of a .toml file".into(),
         }
     }
@@ -129,6 +159,7 @@ impl Key {
             (Some(text), Kind::Choice(choices)) => {
                 super_hydro_models::did_you_mean(text, choices.iter().copied())
             }
+            (_, Kind::Texts) => String::new(),
             (Some(text), _) if !self.read(text).is_str() => " Remove the quotes.".into(),
             _ => String::new(),
         };
