@@ -14,6 +14,7 @@ mod error;
 mod grid;
 mod multipliers;
 mod observe;
+mod plan;
 mod solver;
 mod term;
 
@@ -23,6 +24,7 @@ pub use error::{Error, Result};
 pub use grid::{Axis, Grid};
 pub use num_complex::Complex64;
 pub use observe::{Flow, Image, ImageRequest, Moments};
+pub use plan::plan_ffts;
 pub use solver::Solver;
 pub use term::{Instruction, Op, Profile, Term};
 
