@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
 
-pub use npy::{npy_shape, read_npy, read_real_npy, write_npy};
+pub use npy::{decode_npy, encode_npy, npy_shape, read_npy, read_real_npy, write_npy};
 pub use picture::{Picture, decode_png, read_png, write_png};
 pub use text::{decode_text, read_text};
 

@@ -29,6 +29,18 @@ pub fn read_real_npy(path: &Path, shape: &[usize]) -> Result<Vec<f64>, FileError
     read_with(path, |file| read_array(file, shape, |value| (value.im == 0.0).then_some(value.re)))
 }
 
+/// As [`read_npy`], from memory. The error gives the cause and the fix.
+pub fn decode_npy(bytes: &[u8], shape: &[usize]) -> Result<Vec<Complex64>, String> {
+    read_array(bytes, shape, Some)
+}
+
+/// As [`write_npy`], to memory. It panics unless `values` has this `shape`.
+pub fn encode_npy(shape: &[usize], values: &[Complex64], precision: Precision) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(128 + 2 * precision.bytes() * values.len());
+    write_npy(&mut bytes, shape, values, precision).expect("the values have the given shape");
+    bytes
+}
+
 /// Writes a complex array in C order, and flushes it.
 pub fn write_npy(
     to: impl Write,

@@ -1,0 +1,3 @@
+//! File reading, diagnostics, ground states and the physics checks.
+
+mod io;
