@@ -5,6 +5,7 @@
 //!
 //! Arrays are indexed `[component, ix, iy]` with `iy` fastest. Wavenumbers are in FFT order.
 
+pub mod agreement;
 mod backend;
 mod cpu;
 mod cuda;

@@ -1,0 +1,295 @@
+//! Streams, memory, launches and graphs, each freed when it is dropped.
+//!
+//! A drop first waits for its stream, so nothing is freed under a kernel. It ignores errors: after
+//! a failure every call fails, and that failure has been reported.
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use cudarc::driver::result::{self, stream::StreamKind};
+use cudarc::driver::sys::{self, CUgraphExec, CUstream};
+
+use super::arguments::{Address, Real};
+use super::failure::{self, Explain};
+use super::gpu::{Function, Gpu};
+use super::ptx;
+use crate::error::Result;
+
+/// The most that one copy moves, so that a field never needs a second copy on the host.
+const CHUNK_BYTES: usize = 4 << 20;
+
+/// An ordered queue of work. Clones share it.
+#[derive(Clone)]
+pub struct Stream(Arc<Queue>);
+
+struct Queue {
+    gpu: Arc<Gpu>,
+    handle: CUstream,
+}
+
+// SAFETY: a stream may be used from any thread on which its context is current.
+unsafe impl Send for Queue {}
+// SAFETY: the driver's calls are thread-safe.
+unsafe impl Sync for Queue {}
+
+impl Stream {
+    pub fn new(gpu: &Arc<Gpu>) -> Result<Stream> {
+        gpu.enter()?;
+        let handle = result::stream::create(StreamKind::NonBlocking).explain("making a stream")?;
+        Ok(Stream(Arc::new(Queue { gpu: gpu.clone(), handle })))
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.0.gpu
+    }
+
+    fn enter(&self) -> Result<CUstream> {
+        self.gpu().enter().map(|()| self.0.handle)
+    }
+
+    fn wait(&self) -> Result<()> {
+        // SAFETY: the stream lives as long as `self`.
+        unsafe { result::stream::synchronize(self.enter()?) }.explain("running its kernels")
+    }
+
+    /// Records the launches that `queue` makes, without running them. It may do nothing but launch.
+    pub fn record<T>(&self, queue: impl FnOnce() -> Result<T>) -> Result<(Graph, T)> {
+        const RECORDING: &str = "recording a graph";
+        let stream = self.enter()?;
+        let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
+        // SAFETY: the stream is live. The capture is ended whatever `queue` returns.
+        unsafe { result::stream::begin_capture(stream, mode) }.explain(RECORDING)?;
+        let queued = queue();
+        // SAFETY: the recording is destroyed once, and the graph made from it does not need it.
+        let handle = unsafe {
+            result::stream::end_capture(stream).and_then(|recording| {
+                let flags = sys::CUgraphInstantiate_flags_enum(0);
+                let graph = result::graph::instantiate(recording, flags);
+                result::graph::destroy(recording).and(graph)
+            })
+        };
+        let graph = handle.map(|handle| Graph { stream: self.clone(), handle });
+        let value = queued?;
+        Ok((graph.explain(RECORDING)?, value))
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        let _ = self.gpu.enter();
+        // SAFETY: this is the last use of the stream.
+        let _ = unsafe { result::stream::destroy(self.handle) };
+    }
+}
+
+/// Launches that run again with one call. The memory that they use must outlive it.
+pub struct Graph {
+    stream: Stream,
+    handle: CUgraphExec,
+}
+
+// SAFETY: a graph may move between threads, and is never shared.
+unsafe impl Send for Graph {}
+
+impl Graph {
+    pub fn launch(&self) -> Result<()> {
+        // SAFETY: both handles are live.
+        unsafe { result::graph::launch(self.handle, self.stream.enter()?) }.explain("stepping")
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        let _ = self.stream.wait();
+        // SAFETY: this is the last use of the graph.
+        let _ = unsafe { result::graph::exec_destroy(self.handle) };
+    }
+}
+
+/// An array in device memory.
+pub struct Buffer<T> {
+    stream: Stream,
+    address: Address,
+    len: usize,
+    values: PhantomData<T>,
+}
+
+impl<T: Copy> Buffer<T> {
+    /// An array whose values are undefined.
+    pub fn new(stream: &Stream, len: usize) -> Result<Buffer<T>> {
+        let bytes = len.max(1) * size_of::<T>();
+        stream.enter()?;
+        // SAFETY: the memory is not the host's, and `drop` frees it.
+        let address = unsafe { result::malloc_sync(bytes) }
+            .explain(&format!("allocating {}", failure::size(bytes.max(1 << 20))))?;
+        Ok(Buffer { stream: stream.clone(), address, len, values: PhantomData })
+    }
+
+    pub fn holding(stream: &Stream, values: impl ExactSizeIterator<Item = T>) -> Result<Buffer<T>> {
+        let buffer = Buffer::new(stream, values.len())?;
+        buffer.fill(values)?;
+        Ok(buffer)
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn at(&self, index: usize) -> Address {
+        self.address + (index * size_of::<T>()) as Address
+    }
+
+    /// Writes `values` from index `start` on, after the work that is queued.
+    pub fn write(&self, start: usize, values: &[T]) -> Result<()> {
+        assert!(start + values.len() <= self.len, "a write beyond the end of a GPU buffer");
+        let stream = self.stream.enter()?;
+        // SAFETY: the range is inside the buffer, and the driver copies pageable memory before it
+        // returns.
+        unsafe { result::memcpy_htod_async(self.at(start), values, stream) }
+            .explain("receiving data")
+    }
+
+    /// Writes `values` from the start, a chunk at a time.
+    pub fn fill(&self, mut values: impl Iterator<Item = T>) -> Result<()> {
+        let (mut chunk, mut start) = (Vec::new(), 0);
+        loop {
+            chunk.clear();
+            chunk.extend(values.by_ref().take(CHUNK_BYTES / size_of::<T>()));
+            if chunk.is_empty() {
+                return Ok(());
+            }
+            self.write(start, &chunk)?;
+            start += chunk.len();
+        }
+    }
+}
+
+impl<T> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        let _ = self.stream.wait();
+        // SAFETY: no queued work is left to use the memory.
+        let _ = unsafe { result::free_sync(self.address) };
+    }
+}
+
+/// A number for which every pattern of bits is a value.
+///
+/// # Safety
+/// That must be true of the type.
+pub unsafe trait Number: Copy {}
+// SAFETY: an integer.
+unsafe impl Number for u8 {}
+// SAFETY: an integer.
+unsafe impl Number for u16 {}
+// SAFETY: a floating-point number.
+unsafe impl Number for f32 {}
+// SAFETY: a floating-point number.
+unsafe impl Number for f64 {}
+// SAFETY: an array has no bytes but those of its elements.
+unsafe impl<T: Number> Number for [T; 2] {}
+
+/// Page-locked host memory, which the GPU writes directly.
+pub struct Reader {
+    stream: Stream,
+    memory: *mut std::ffi::c_void,
+}
+
+// SAFETY: the memory belongs to the reader alone.
+unsafe impl Send for Reader {}
+
+impl Reader {
+    pub fn new(stream: &Stream) -> Result<Reader> {
+        stream.enter()?;
+        // SAFETY: it is read only after a copy, and `drop` frees it. With no flags it is cached:
+        // write-combined memory is slow to read.
+        let memory = unsafe { result::malloc_host(CHUNK_BYTES, 0) };
+        Ok(Reader { stream: stream.clone(), memory: memory.explain("pinning host memory")? })
+    }
+
+    /// Waits for the stream, and converts the `count` values at `address`.
+    pub fn read<T: Number, U>(
+        &mut self,
+        address: Address,
+        count: usize,
+        convert: impl Fn(T) -> U,
+    ) -> Result<Vec<U>> {
+        let mut values = Vec::with_capacity(count);
+        while values.len() < count {
+            let len = (count - values.len()).min(CHUNK_BYTES / size_of::<T>());
+            let from = address + (values.len() * size_of::<T>()) as Address;
+            let stream = self.stream.enter()?;
+            // SAFETY: the chunk fits the memory, and the driver checks the device's range.
+            unsafe { sys::cuMemcpyDtoHAsync_v2(self.memory, from, len * size_of::<T>(), stream) }
+                .result()
+                .explain("sending data")?;
+            self.stream.wait()?;
+            // SAFETY: the memory is page-aligned, and the finished copy has filled it with numbers.
+            let chunk = unsafe { std::slice::from_raw_parts(self.memory.cast::<T>(), len) };
+            values.extend(chunk.iter().map(|&value| convert(value)));
+        }
+        Ok(values)
+    }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        let _ = self.stream.wait();
+        // SAFETY: no queued copy is left to use the memory.
+        let _ = unsafe { result::free_host(self.memory) };
+    }
+}
+
+/// The size of a launch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Launch {
+    pub blocks: usize,
+    pub threads: usize,
+    pub shared_bytes: usize,
+}
+
+impl Launch {
+    /// The size of block that the kernels outside a pass are written for.
+    pub const THREADS: usize = 256;
+
+    /// One thread for each of `count` values.
+    pub fn over(count: usize) -> Launch {
+        let blocks = count.div_ceil(Launch::THREADS);
+        Launch { blocks, threads: Launch::THREADS, shared_bytes: 0 }
+    }
+}
+
+/// A kernel whose one parameter is the structure `A` of [`super::arguments`].
+pub struct Kernel<A> {
+    stream: Stream,
+    function: Function,
+    arguments: PhantomData<A>,
+}
+
+impl<A> Kernel<A> {
+    pub fn load<R: Real>(stream: &Stream, module: &str, name: &str) -> Result<Kernel<A>> {
+        let text = ptx::module(module, R::PRECISION);
+        let function = stream.gpu().function(text, &format!("{name}_{}", R::PRECISION))?;
+        Ok(Kernel { stream: stream.clone(), function, arguments: PhantomData })
+    }
+
+    pub fn max_threads(&self) -> usize {
+        self.function.max_threads
+    }
+
+    pub fn launch(&self, launch: Launch, mut arguments: A) -> Result<()> {
+        // SAFETY: the driver copies the structure before it returns. The addresses in it are all
+        // the device's, so a wrong one is a GPU error and cannot touch the host's memory.
+        unsafe {
+            result::launch_kernel(
+                self.function.handle,
+                (launch.blocks as u32, 1, 1),
+                (launch.threads as u32, 1, 1),
+                launch.shared_bytes as u32,
+                self.stream.enter()?,
+                &mut [(&raw mut arguments).cast()],
+            )
+        }
+        .explain("starting a kernel")
+    }
+}

@@ -1,0 +1,183 @@
+//! Opens the driver and the device, and compiles modules when they are first needed.
+//!
+//! cudarc panics if the library or a symbol is missing, so both are checked before the first call.
+#![allow(unsafe_code)]
+
+use std::collections::HashMap;
+use std::ffi::CString;
+use std::sync::{Mutex, PoisonError};
+
+use cudarc::driver::result;
+use cudarc::driver::sys::CUdevice_attribute::*;
+use cudarc::driver::sys::CUfunction_attribute::*;
+use cudarc::driver::sys::{self, CUcontext, CUdevice, CUfunction, CUmodule};
+
+use super::failure::{self, Explain, UPDATE_DRIVER};
+use crate::error::{Error, Result};
+
+/// The embedded PTX is for CUDA 12.0 and compute capability 6.0.
+const OLDEST_DRIVER: i32 = 12_000;
+const OLDEST_CAPABILITY: i32 = 6;
+
+/// Every driver function that the back end calls. The stand-in driver has these and no others.
+const SYMBOLS: &str = "cuInit cuDriverGetVersion cuGetErrorString cuDeviceGetCount cuDeviceGet \
+    cuDeviceGetName cuDeviceGetAttribute cuDevicePrimaryCtxRetain cuDevicePrimaryCtxRelease_v2 \
+    cuCtxSetCurrent cuMemGetInfo_v2 cuMemAlloc_v2 cuMemFree_v2 cuMemHostAlloc cuMemFreeHost \
+    cuMemcpyHtoDAsync_v2 cuMemcpyDtoHAsync_v2 cuModuleLoadData cuModuleUnload cuModuleGetFunction \
+    cuFuncGetAttribute cuFuncSetAttribute cuLaunchKernel cuStreamCreate cuStreamDestroy_v2 \
+    cuStreamSynchronize cuStreamBeginCapture_v2 cuStreamEndCapture cuGraphInstantiateWithFlags \
+    cuGraphLaunch cuGraphDestroy cuGraphExecDestroy";
+
+const STARTING: &str = "starting";
+
+/// A device with its primary context.
+pub struct Gpu {
+    device: CUdevice,
+    context: CUcontext,
+    name: String,
+    capability: [i32; 2],
+    driver: i32,
+    /// The most shared memory that one block may have.
+    pub shared_bytes: usize,
+    pub multiprocessors: usize,
+    /// By the address of their text.
+    modules: Mutex<HashMap<usize, CUmodule>>,
+}
+
+// SAFETY: the driver's handles may be used from any thread on which their context is current.
+unsafe impl Send for Gpu {}
+// SAFETY: the driver's calls are thread-safe, and the table of modules is locked.
+unsafe impl Sync for Gpu {}
+
+/// A kernel's entry point. It lives as long as its [`Gpu`].
+#[derive(Clone, Copy)]
+pub struct Function {
+    pub handle: CUfunction,
+    /// The most threads that a block may have.
+    pub max_threads: usize,
+}
+
+// SAFETY: as for `Gpu`.
+unsafe impl Send for Function {}
+
+impl Gpu {
+    pub fn open() -> Result<Gpu> {
+        let driver = open_driver()?;
+        if result::device::get_count().explain(STARTING)? == 0 {
+            return Err(failure::no_device());
+        }
+        let device = result::device::get(0).explain(STARTING)?;
+        let name = result::device::get_name(device).explain(STARTING)?;
+        // SAFETY: the driver has just returned this device.
+        let read = |what| unsafe { result::device::get_attribute(device, what) }.explain(STARTING);
+        let major = read(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let minor = read(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        if major < OLDEST_CAPABILITY {
+            return Err(Error::Unavailable(format!(
+                "the {name} is too old (compute capability {major}.{minor}); choose a GPU of \
+                 {OLDEST_CAPABILITY}.0 or later with CUDA_VISIBLE_DEVICES"
+            )));
+        }
+        Ok(Gpu {
+            device,
+            name,
+            capability: [major, minor],
+            driver,
+            shared_bytes: read(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize,
+            multiprocessors: read(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
+            modules: Mutex::default(),
+            // SAFETY: the device is valid, and `drop` releases the context.
+            context: unsafe { result::primary_ctx::retain(device) }.explain(STARTING)?,
+        })
+    }
+
+    pub fn description(&self) -> String {
+        let [major, minor] = self.capability;
+        let driver = version(self.driver);
+        format!("{}, compute capability {major}.{minor}, CUDA {driver}", self.name)
+    }
+
+    /// Makes the context current on this thread. Every other call to the driver follows this one.
+    pub fn enter(&self) -> Result<()> {
+        // SAFETY: the context is retained until `drop`.
+        unsafe { result::ctx::set_current(self.context) }.explain("being selected")
+    }
+
+    pub fn free_memory(&self) -> Result<usize> {
+        self.enter()?;
+        Ok(result::mem_get_info().explain("reporting its memory")?.0)
+    }
+
+    /// Kernel `name` of `ptx`, allowed all the shared memory that the device has.
+    pub fn function(&self, ptx: &'static str, name: &str) -> Result<Function> {
+        const LOADING: &str = "loading its kernels";
+        let terminated = |text| CString::new(text).expect("PTX and kernel names have no NUL");
+        self.enter()?;
+        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        let module = match modules.get(&ptx.as_ptr().addr()) {
+            Some(&module) => module,
+            None => {
+                let text = terminated(ptx);
+                // SAFETY: the text ends in NUL and outlives the call.
+                let loaded = unsafe { result::module::load_data(text.as_ptr().cast()) };
+                *modules.entry(ptx.as_ptr().addr()).or_insert(loaded.explain(LOADING)?)
+            }
+        };
+        // SAFETY: the module stays loaded until `drop`, and the handle comes from it.
+        unsafe {
+            let handle = result::module::get_function(module, terminated(name)).explain(LOADING)?;
+            let shared = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            result::function::set_function_attribute(handle, shared, self.shared_bytes as i32)
+                .explain(LOADING)?;
+            let threads = CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+            let most =
+                result::function::get_function_attribute(handle, threads).explain(LOADING)?;
+            Ok(Function { handle, max_threads: most as usize })
+        }
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        // After a failure every call fails, and that failure has been reported.
+        let _ = self.enter();
+        let modules = self.modules.get_mut().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: each stream holds this `Gpu`, so none is left to run a kernel.
+        unsafe {
+            for &module in modules.values() {
+                let _ = result::module::unload(module);
+            }
+            let _ = result::primary_ctx::release(self.device);
+        }
+    }
+}
+
+/// Loads and starts the driver, and returns its CUDA version.
+fn open_driver() -> Result<i32> {
+    let unavailable = |cause: &str| Error::Unavailable(format!("{cause}; {UPDATE_DRIVER}"));
+    // SAFETY: this runs the initialisers of NVIDIA's library, as every CUDA program does.
+    if !unsafe { sys::is_culib_present() } {
+        return Err(Error::Unavailable(format!(
+            "no NVIDIA driver (libcuda) was found; to use a GPU, {UPDATE_DRIVER}"
+        )));
+    }
+    // SAFETY: the library is present, and the symbol is only looked up.
+    let lacks = |name: &&str| unsafe { sys::culib().get::<*const ()>(name.as_bytes()) }.is_err();
+    if let Some(symbol) = SYMBOLS.split_whitespace().find(lacks) {
+        return Err(unavailable(&format!("the NVIDIA driver is too old (it has no {symbol})")));
+    }
+    result::init().explain(STARTING)?;
+    let mut driver = 0;
+    // SAFETY: the pointer is to a live integer.
+    unsafe { sys::cuDriverGetVersion(&mut driver) }.result().explain(STARTING)?;
+    if driver < OLDEST_DRIVER {
+        let (found, needed) = (version(driver), version(OLDEST_DRIVER));
+        let cause = format!("the NVIDIA driver is too old (CUDA {found}, and {needed} is needed)");
+        return Err(unavailable(&cause));
+    }
+    Ok(driver)
+}
+
+fn version(number: i32) -> String {
+    format!("{}.{}", number / 1000, number % 1000 / 10)
+}

@@ -1,0 +1,108 @@
+use super_hydro_kernels::agreement::{self, Depth};
+use super_hydro_kernels::*;
+
+use crate::problem::{Problem, cpu, distance};
+
+fn cuda() -> Backend {
+    Backend::open(BackendChoice::Cuda, 1).unwrap()
+}
+
+#[test]
+#[ignore = "needs a GPU or the stand-in driver: make cuda-check"]
+fn every_kernel_agrees_with_the_cpu() {
+    let checks = agreement::run(&cuda(), Depth::Quick, |check| println!("{check:?}")).unwrap();
+    let failed: Vec<_> = checks.iter().filter(|check| !check.passed()).collect();
+    assert!(failed.is_empty(), "{failed:#?}");
+}
+
+/// A graph that outlived its tables would read freed memory, or old values.
+#[test]
+#[ignore = "needs a GPU or the stand-in driver: make cuda-check"]
+fn long_batches_follow_each_change_of_the_equation() {
+    let first = Problem::noisy(32, 6).cooled(0.1, Norm::Each);
+    let moved = first.clone().in_potential(|x, y| (x - y).cos());
+    let turning = moved.clone().rotating(0.05);
+    let skewed = moved.clone().with_plane_dispersion(0.2);
+    let solve = |backend: &Backend| {
+        let mut solver = first.solver(backend, Precision::F64);
+        for (problem, steps) in
+            [(&first, 35), (&first, 35), (&moved, 33), (&turning, 34), (&skewed, 66)]
+        {
+            solver.set_dynamics(problem.dynamics.clone()).unwrap();
+            if problem.terms != first.terms {
+                solver.set_terms(&problem.terms).unwrap();
+            }
+            solver.advance(&problem.drives(steps)).unwrap();
+        }
+        solver.field().unwrap()
+    };
+    let error = distance(&solve(&cuda()), &solve(&cpu()));
+    assert!(error < 1e-12, "{error}");
+}
+
+#[test]
+#[ignore = "needs a GPU or the stand-in driver: make cuda-check"]
+fn a_plane_wave_turns_at_its_exact_rate() {
+    let (steps, dt, g) = (5, 0.05, 0.7);
+    for (nx, ny) in [(64, 32), (30, 12), (13, 7)] {
+        let k = [3.0 / nx as f64, -2.0 / ny as f64].map(|turns| turns * std::f64::consts::TAU);
+        let mut problem =
+            Problem::free(nx, ny, 1.0, dt, |x, y| Complex64::cis(k[0] * x + k[1] * y));
+        problem.interaction[0][0] = g;
+        let energy = (k[0] * k[0] + k[1] * k[1]) / 2.0 + g;
+        let turn = Complex64::cis(-energy * dt * steps as f64);
+        let exact: Vec<_> = problem.start.iter().map(|value| value * turn).collect();
+        let error = distance(&problem.solve_on(&cuda(), Precision::F64, steps), &exact);
+        assert!(error < 1e-13, "{nx} × {ny}: {error}");
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU or the stand-in driver: make cuda-check"]
+fn a_field_that_blows_up_is_noticed_and_drawn_black() {
+    let mut problem = Problem::noisy(32, 12);
+    let mut solver = problem.solver(&cuda(), Precision::F32);
+    solver.advance(&problem.drives(1)).unwrap();
+    assert!(solver.is_finite().unwrap());
+    problem.interaction[0][0] = f64::INFINITY;
+    solver.advance(&problem.drives(1)).unwrap();
+    assert!(!solver.is_finite().unwrap());
+    let image = solver.image(&ImageRequest { bin: 2, component: None, full_scale: 1.0 }).unwrap();
+    assert_eq!(image.density, [0; 16 * 6]);
+}
+
+#[test]
+#[ignore = "needs a GPU or the stand-in driver: make cuda-check"]
+fn solvers_share_a_device_and_move_between_threads() {
+    let (backend, problem) = (cuda(), Problem::noisy(32, 10));
+    let expected = problem.solve_on(&backend, Precision::F32, 34);
+    let solvers = [(); 2].map(|()| problem.solver(&backend, Precision::F32));
+    drop(backend);
+    let threads = solvers.map(|mut solver| {
+        let drives = problem.drives(34);
+        std::thread::spawn(move || solver.advance(&drives).and_then(|()| solver.field()).unwrap())
+    });
+    for thread in threads {
+        assert_eq!(thread.join().unwrap(), expected);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU or the stand-in driver: make cuda-check"]
+fn a_field_larger_than_one_copy_comes_back_whole() {
+    let problem = Problem::noisy(625, 480);
+    assert_eq!(problem.solve_on(&cuda(), Precision::F64, 0), problem.start);
+}
+
+#[test]
+#[ignore = "needs a GPU or the stand-in driver: make cuda-check"]
+fn a_grid_too_large_for_the_device_is_refused() {
+    let grid = Grid { nx: 1 << 18, ny: 1 << 18, dx: 1.0, dy: 1.0 };
+    let mut dynamics = Problem::noisy(2, 2).dynamics;
+    dynamics.dispersions = vec![Dispersion::free(&grid, 1.0, 1.0)];
+    let refusal = Solver::new(&cuda(), grid, Precision::F32, dynamics).err();
+    assert!(
+        matches!(&refusal, Some(Error::OutOfMemory(why)) if why.contains("smaller Nx")),
+        "{refusal:?}"
+    );
+}
