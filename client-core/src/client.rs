@@ -1,0 +1,238 @@
+//! One client interface, for every endpoint.
+
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
+
+use crate::error::{Error, Result};
+use crate::link::{Endpoint, Link};
+use crate::wire::{
+    Code, Command, Frame, Join, Message, Model, PROTOCOL, Request, Role, State, Watch, Welcome,
+};
+
+const RETRY_PERIOD: Duration = Duration::from_millis(200);
+/// A server pings each second, so a link this quiet is dead.
+const SILENCE: Duration = Duration::from_secs(15);
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub token: Option<String>,
+    /// Less than the token allows.
+    pub role: Option<Role>,
+    /// The longest that any call takes, reconnection included.
+    pub timeout: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { token: None, role: None, timeout: Duration::from_secs(60) }
+    }
+}
+
+/// A connection to a server. It answers pings, acknowledges frames, and after a lost link it
+/// connects, joins and watches again. All of that happens inside its calls, which are safe to cancel.
+#[derive(Debug)]
+pub struct Client {
+    endpoint: Endpoint,
+    options: Options,
+    session: Session,
+    is_connected: bool,
+    joined: bool,
+    watching: Option<Watch>,
+}
+
+impl Client {
+    /// Connects and says hello. It does not wait for a server to appear.
+    pub async fn connect(endpoint: Endpoint, options: Options) -> Result<Client> {
+        let session = within(options.timeout, Session::open(&endpoint, &options)).await?;
+        Ok(Client { endpoint, options, session, is_connected: true, joined: false, watching: None })
+    }
+
+    pub fn welcome(&self) -> &Welcome {
+        &self.session.welcome
+    }
+
+    /// The model of the joined simulation.
+    pub fn model(&self) -> Option<&Model> {
+        self.session.model.as_ref()
+    }
+
+    /// The state of the joined simulation, as last heard.
+    pub fn state(&self) -> Option<&State> {
+        self.session.state.as_ref()
+    }
+
+    /// Sends a command and waits for its reply. Other messages that come meanwhile are not kept,
+    /// but for the model, the state and the newest frame.
+    pub async fn request(&mut self, command: Command) -> Result<Message> {
+        within(self.options.timeout, async {
+            self.mend().await?;
+            let reply = self.session.request(command.clone()).await;
+            self.is_connected = !self.session.link.sender.is_closed() && reply != Err(Error::Lost);
+            if reply.is_ok() {
+                self.remember(&command);
+            }
+            reply
+        })
+        .await
+    }
+
+    /// Sends a command without waiting. A refusal comes from [`Client::next`].
+    pub async fn send(&mut self, command: Command) -> Result<()> {
+        within(self.options.timeout, async {
+            self.mend().await?;
+            self.remember(&command);
+            let sent = self.session.link.sender.send(Request::from(command).encode()).await;
+            self.is_connected = sent.is_ok();
+            sent
+        })
+        .await
+    }
+
+    /// The next message but a ping.
+    pub async fn next(&mut self) -> Result<Message> {
+        within(self.options.timeout, async {
+            loop {
+                self.mend().await?;
+                if let Some(frame) = self.session.unread.take() {
+                    return Ok(Message::Frame(frame));
+                }
+                match self.session.receive(SILENCE).await {
+                    Err(Error::Lost) => self.is_connected = false,
+                    other => return other,
+                }
+            }
+        })
+        .await
+    }
+
+    /// The next frame. A refusal of an earlier [`Client::send`] is an error.
+    pub async fn frame(&mut self) -> Result<Frame> {
+        within(self.options.timeout, async {
+            loop {
+                if let Message::Frame(frame) = unless_refused(self.next().await?)? {
+                    return Ok(frame);
+                }
+            }
+        })
+        .await
+    }
+
+    fn remember(&mut self, command: &Command) {
+        match command {
+            Command::Join(_) => self.joined = true,
+            Command::Watch(watch) => self.watching = Some(watch.clone()),
+            _ => {}
+        }
+    }
+
+    async fn mend(&mut self) -> Result<()> {
+        while !self.is_connected {
+            match self.reopen().await {
+                Ok(session) => (self.session, self.is_connected) = (session, true),
+                Err(Error::Lost | Error::Unreachable { .. }) => sleep(RETRY_PERIOD).await,
+                // A viewer waits for someone who may start its simulation again.
+                Err(Error::Refused { code: Code::Role, .. }) => sleep(RETRY_PERIOD).await,
+                Err(other) => return Err(other),
+            }
+        }
+        Ok(())
+    }
+
+    async fn reopen(&self) -> Result<Session> {
+        let mut session = Session::open(&self.endpoint, &self.options).await?;
+        if self.joined {
+            let state = self.session.state.as_ref();
+            let mut join = Join { simulation: state.map(|s| s.simulation.clone()), ..Join::default() };
+            let is_listed = |name: &str| session.welcome.models.iter().any(|m| m.name == name);
+            if let Some(state) = state.filter(|state| is_listed(&state.model)) {
+                (join.model, join.values) = (Some(state.model.clone()), state.settings.clone());
+            }
+            session.request(Command::Join(join)).await?;
+        }
+        if let Some(watch) = &self.watching {
+            session.request(Command::Watch(watch.clone())).await?;
+        }
+        Ok(session)
+    }
+}
+
+/// What lasts as long as one link.
+#[derive(Debug)]
+struct Session {
+    link: Link,
+    welcome: Welcome,
+    model: Option<Model>,
+    state: Option<State>,
+    /// A frame that came while a reply was awaited. A paused simulation sends no other.
+    unread: Option<Frame>,
+    last_id: u64,
+}
+
+impl Session {
+    async fn open(endpoint: &Endpoint, options: &Options) -> Result<Session> {
+        let mut link = endpoint.dial().await?;
+        let Options { token, role, .. } = options.clone();
+        let hello = Command::Hello { protocol: PROTOCOL, token, role };
+        link.sender.send(Request::from(hello).encode()).await?;
+        loop {
+            let bytes = timeout(SILENCE, link.receiver.receive()).await.ok().flatten();
+            let message = Message::decode(&bytes.ok_or(Error::Lost)?)?;
+            if let Message::Welcome(welcome) = unless_refused(message)? {
+                let (model, state, unread) = (None, None, None);
+                return Ok(Session { link, welcome, model, state, unread, last_id: 0 });
+            }
+        }
+    }
+
+    async fn request(&mut self, command: Command) -> Result<Message> {
+        self.last_id += 1;
+        let id = Some(self.last_id);
+        self.link.sender.send(Request { command, id }.encode()).await?;
+        // A request too large to read is refused with no id, and then the link is closed.
+        let mut last_words = None;
+        loop {
+            // A large field on a slow link holds up the pings, so only the caller's time-out applies.
+            match self.receive(Duration::MAX).await {
+                Ok(Message::Frame(frame)) => self.unread = Some(frame),
+                Ok(reply) if reply.id() == id => return unless_refused(reply),
+                Ok(other) => last_words = unless_refused(other).err(),
+                Err(error) => return Err(last_words.unwrap_or(error)),
+            }
+        }
+    }
+
+    async fn receive(&mut self, silence: Duration) -> Result<Message> {
+        loop {
+            let bytes = timeout(silence, self.link.receiver.receive()).await.ok().flatten();
+            let message = Message::decode(&bytes.ok_or(Error::Lost)?)?;
+            match &message {
+                Message::Ping { ping } => {
+                    self.answer(Command::Pong { ping: *ping });
+                    continue;
+                }
+                Message::Frame(frame) => self.answer(Command::Ack { frame: frame.frame }),
+                Message::Model(model) => self.model = Some(model.clone()),
+                Message::State(state) => self.state = Some(state.clone()),
+                _ => {}
+            }
+            return Ok(message);
+        }
+    }
+
+    fn answer(&self, command: Command) {
+        // A closed link shows itself at the next read, after the messages that still wait.
+        let _ = self.link.sender.try_send(Request::from(command).encode());
+    }
+}
+
+fn unless_refused(message: Message) -> Result<Message> {
+    match message {
+        Message::Error { code, text, .. } => Err(Error::Refused { code, text }),
+        other => Ok(other),
+    }
+}
+
+async fn within<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    timeout(limit, work).await.unwrap_or(Err(Error::TimedOut(limit)))
+}

@@ -1,0 +1,165 @@
+//! Turns messages into MessagePack and back, refusing what would be unsafe to decode.
+
+use std::cell::Cell;
+use std::fmt;
+
+use bytes::Bytes;
+use serde::de::{self, DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Serialize};
+
+use super::{Message, Request};
+
+/// The deepest nesting that is ever decoded, since decoding recurses.
+pub const MAX_NESTING: usize = 32;
+
+/// The most keys and values in a request. Each takes far more memory decoded than on the wire.
+const MAX_ITEMS: usize = 10_000;
+
+/// Bytes that are not a message.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct DecodeError(pub(super) String);
+
+/// Bytes that are not a request, with their `id` where it could be read.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{text}")]
+pub struct Malformed {
+    pub id: Option<u64>,
+    pub text: String,
+}
+
+impl Request {
+    pub fn encode(&self) -> Bytes {
+        encode(self)
+    }
+
+    /// Decodes bytes that nobody vouches for, nested at most `nesting` deep.
+    pub fn decode(bytes: &[u8], nesting: usize) -> Result<Request, Malformed> {
+        let result = audit(bytes, nesting.min(MAX_NESTING)).and_then(|()| decode(bytes));
+        result.map_err(|problem| Malformed {
+            id: Request::id_in(bytes),
+            text: format!("This is not a request: {problem}. See docs/protocol.md."),
+        })
+    }
+
+    /// The `id` of what may not be a request, so that its refusal can carry it.
+    pub fn id_in(bytes: &[u8]) -> Option<u64> {
+        #[derive(Deserialize)]
+        struct Envelope {
+            id: Option<u64>,
+        }
+        decode::<Envelope>(bytes).ok()?.id
+    }
+}
+
+impl Message {
+    pub fn encode(&self) -> Bytes {
+        encode(self)
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Message, DecodeError> {
+        decode(bytes)
+    }
+}
+
+fn encode(value: &impl Serialize) -> Bytes {
+    rmp_serde::to_vec_named(value).expect("every wire type is plain data").into()
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
+    if !matches!(bytes.first(), Some(0x80..=0x8f | 0xde | 0xdf)) {
+        return Err(DecodeError("it must be a MessagePack map".into()));
+    }
+    let mut deserializer = rmp_serde::Deserializer::from_read_ref(bytes);
+    deserializer.set_max_depth(MAX_NESTING + 1);
+    T::deserialize(&mut deserializer).map_err(|error| {
+        // The decoder quotes the text that it did not expect, however long.
+        DecodeError(error.to_string().chars().take(400).collect())
+    })
+}
+
+/// Walks a request, keeping nothing, to check its depth, its size, its numbers and its end.
+fn audit(bytes: &[u8], nesting: usize) -> Result<(), DecodeError> {
+    let mut rest = bytes;
+    let items = Cell::new(0);
+    Audit { nesting, depth: 0, items: &items }
+        .deserialize(&mut rmp_serde::Deserializer::new(&mut rest))
+        .map_err(|error| DecodeError(error.to_string()))?;
+    if rest.is_empty() { Ok(()) } else { Err(DecodeError("bytes follow its end".into())) }
+}
+
+#[derive(Clone, Copy)]
+struct Audit<'a> {
+    nesting: usize,
+    depth: usize,
+    items: &'a Cell<usize>,
+}
+
+impl Audit<'_> {
+    fn inside<E: de::Error>(self) -> Result<Self, E> {
+        if self.depth >= self.nesting {
+            return Err(E::custom(format!("it nests over {} deep (limits.nesting)", self.nesting)));
+        }
+        Ok(Audit { depth: self.depth + 1, ..self })
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Audit<'_> {
+    type Value = ();
+
+    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.items.set(self.items.get() + 1);
+        if self.items.get() > MAX_ITEMS {
+            return Err(de::Error::custom(format!("it holds over {MAX_ITEMS} items")));
+        }
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Audit<'_> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("plain MessagePack with no extension types")
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_i64<E>(self, _: i64) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_u64<E>(self, _: u64) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<(), E> {
+        if number.is_finite() { Ok(()) } else { Err(E::custom(format!("it holds {number}"))) }
+    }
+
+    fn visit_str<E>(self, _: &str) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_bytes<E>(self, _: &[u8]) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        let inside = self.inside()?;
+        while items.next_element_seed(inside)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        let inside = self.inside()?;
+        while entries.next_entry_seed(inside, inside)?.is_some() {}
+        Ok(())
+    }
+}

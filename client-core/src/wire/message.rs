@@ -1,0 +1,232 @@
+//! What a server sends. `docs/protocol.md` gives the meaning of each field.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Array, Role, Value, Values};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Message {
+    Welcome(Welcome),
+    Model(Model),
+    State(State),
+    Frame(Frame),
+    Flow(Flow),
+    Diagnostics(Diagnostics),
+    Field(Field),
+    Simulations {
+        id: Option<u64>,
+        simulations: Vec<Listing>,
+    },
+    Notice(Notice),
+    Ping {
+        ping: u64,
+    },
+    Bye {
+        reason: String,
+        text: String,
+    },
+    Ok {
+        id: Option<u64>,
+    },
+    Error {
+        id: Option<u64>,
+        code: Code,
+        text: String,
+    },
+    /// A message that a later version added.
+    #[serde(other)]
+    Unknown,
+}
+
+impl Message {
+    /// The `id` of the request that this answers.
+    pub fn id(&self) -> Option<u64> {
+        match self {
+            Message::Welcome(Welcome { id, .. })
+            | Message::Diagnostics(Diagnostics { id, .. })
+            | Message::Field(Field { id, .. })
+            | Message::Simulations { id, .. }
+            | Message::Ok { id }
+            | Message::Error { id, .. } => *id,
+            _ => None,
+        }
+    }
+}
+
+/// The kind of a refusal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    Malformed,
+    Order,
+    Token,
+    Role,
+    Limit,
+    Input,
+    Cancelled,
+    #[serde(other)]
+    Failed,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Welcome {
+    pub id: Option<u64>,
+    pub protocol: u32,
+    pub version: String,
+    pub backend: String,
+    pub client: u64,
+    pub role: Role,
+    pub models: Vec<Summary>,
+    pub default_model: String,
+    pub invite: Option<BTreeMap<String, String>>,
+}
+
+/// A model in the gallery.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub name: String,
+    pub title: String,
+    pub description: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    pub name: String,
+    pub title: String,
+    pub description: String,
+    pub text: String,
+    pub components: usize,
+    pub view: String,
+    pub parameters: Vec<Parameter>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    pub kind: String,
+    pub default: Value,
+    pub range: Option<[f64; 2]>,
+    pub step: Option<f64>,
+    pub log: bool,
+    pub off: bool,
+    pub label: String,
+    pub help: String,
+    pub main: bool,
+    pub restarts: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub simulation: String,
+    pub model: String,
+    pub grid: [usize; 2],
+    pub size: [f64; 2],
+    pub dt: f64,
+    pub values: Values,
+    pub settings: Values,
+    pub paused: bool,
+    pub backend: String,
+    pub precision: String,
+    pub clients: usize,
+    pub warnings: Vec<Notice>,
+    pub model_error: Option<String>,
+}
+
+/// Something to tell people, with a `code` for programs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Notice {
+    pub code: String,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    pub frame: u64,
+    pub epoch: u64,
+    pub time: f64,
+    pub step: u64,
+    pub steps_per_second: f64,
+    pub grid: [usize; 2],
+    pub full_scale: f64,
+    pub pictures: Vec<Picture>,
+    pub fingers: Vec<Finger>,
+    /// `[client, input]`.
+    pub inputs: Vec<[u64; 2]>,
+    pub vortices: Option<Array>,
+    pub tracers: Option<Array>,
+}
+
+impl Frame {
+    /// The last `input` of `client` that the frame reflects.
+    pub fn input_of(&self, client: u64) -> Option<u64> {
+        self.inputs.iter().find(|[sender, _]| *sender == client).map(|[_, input]| *input)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Picture {
+    pub component: Option<usize>,
+    pub bin: usize,
+    pub density: Array,
+    pub phase: Option<Array>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Finger {
+    pub client: Option<u64>,
+    pub touch: Option<u64>,
+    pub at: [f64; 2],
+    pub target: [f64; 2],
+    pub radius: f64,
+    pub height: f64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Flow {
+    pub time: f64,
+    pub bin: usize,
+    pub density: Array,
+    pub velocity: Array,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Diagnostics {
+    pub id: Option<u64>,
+    pub time: f64,
+    pub step: u64,
+    pub observables: BTreeMap<String, f64>,
+    pub spectra: Option<Spectra>,
+    pub fingers: Vec<Finger>,
+    pub vortices: Option<Array>,
+    pub tracers: Option<Array>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Spectra {
+    pub k: Vec<f64>,
+    pub compressible: Vec<f64>,
+    pub incompressible: Vec<f64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    pub id: Option<u64>,
+    pub time: f64,
+    pub step: u64,
+    #[serde(with = "serde_bytes")]
+    pub npy: Vec<u8>,
+}
+
+/// A simulation in the reply to `list`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Listing {
+    pub name: String,
+    pub model: String,
+    pub grid: [usize; 2],
+    pub clients: usize,
+    pub paused: bool,
+    pub steps_per_second: f64,
+}

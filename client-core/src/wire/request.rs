@@ -1,0 +1,154 @@
+//! What a client sends.
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::{Role, Values};
+
+/// A command, with the `id` that its reply will carry.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    #[serde(flatten)]
+    pub command: Command,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<u64>,
+}
+
+impl From<Command> for Request {
+    fn from(command: Command) -> Request {
+        Request { command, id: None }
+    }
+}
+
+/// See the table of requests in `docs/protocol.md`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Command {
+    Hello {
+        protocol: u32,
+        token: Option<String>,
+        role: Option<Role>,
+    },
+    Join(Join),
+    List,
+    Watch(Watch),
+    Ack {
+        frame: u64,
+    },
+    Pong {
+        ping: u64,
+    },
+    Measure(Measure),
+    GetField,
+    Touch {
+        touch: u64,
+        at: [f64; 2],
+        strength: Option<f64>,
+        input: Option<u64>,
+    },
+    Lift {
+        touch: u64,
+        input: Option<u64>,
+    },
+    Set {
+        values: Values,
+    },
+    Go,
+    Pause,
+    Step {
+        steps: u64,
+    },
+    Reset {
+        #[serde(default, deserialize_with = "nil_is_default")]
+        defaults: bool,
+    },
+    ResetTracers,
+    Load {
+        model: Option<String>,
+        text: Option<String>,
+        #[serde(default, deserialize_with = "nil_is_default")]
+        values: Values,
+    },
+    Edit {
+        text: String,
+    },
+    SetField {
+        #[serde(with = "serde_bytes")]
+        npy: Vec<u8>,
+    },
+    Quit {
+        #[serde(default, deserialize_with = "nil_is_default")]
+        if_alone: bool,
+    },
+}
+
+impl Command {
+    /// The least role that may send it.
+    pub fn role(&self) -> Role {
+        use Command::*;
+        match self {
+            Hello { .. } | Join(_) | List | Watch(_) | Ack { .. } | Pong { .. } => Role::Watch,
+            Measure(_) | GetField => Role::Watch,
+            Touch { .. } | Lift { .. } => Role::Stir,
+            Set { .. } | Go | Pause | Step { .. } | Reset { .. } | ResetTracers => Role::Control,
+            Load { .. } | Edit { .. } | SetField { .. } | Quit { .. } => Role::Control,
+        }
+    }
+}
+
+/// Which simulation to join, and what to start if it does not exist.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Join {
+    pub simulation: Option<String>,
+    pub model: Option<String>,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub values: Values,
+}
+
+/// What a client wants streamed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Watch {
+    pub fps: Option<f64>,
+    pub pixels: Option<[f64; 2]>,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub components: Vec<usize>,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub phase: bool,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub vortices: bool,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub tracers: bool,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub flow: usize,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub observables: bool,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub spectra: bool,
+    pub deflate: Option<bool>,
+    pub adapt: Option<bool>,
+    pub window: Option<usize>,
+}
+
+/// What one `diagnostics` reply should hold.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Measure {
+    /// True unless given.
+    pub observables: Option<bool>,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub spectra: bool,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub vortices: bool,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub tracers: bool,
+}
+
+/// JavaScript's `undefined` and Python's `None` both arrive as nil.
+fn nil_is_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}

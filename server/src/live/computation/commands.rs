@@ -1,0 +1,176 @@
+//! What each command does to a simulation.
+
+use super_hydro_client::wire::{Code, Command, Values};
+use super_hydro_models::{Change, Files, Model, io};
+
+use super::convert;
+use super::slot::{Reading, Slot};
+use super::workshop::{Recipe, Trouble, Workshop};
+use crate::live::orders::{Asker, ClientId, Refusal};
+
+/// The most `step` requests that wait their turn.
+const STEP_REQUESTS: usize = 256;
+/// Names a client's text in errors.
+const ORIGIN: &str = "model";
+
+impl Slot {
+    /// Carries out a command. On success it has been answered, or will be.
+    pub fn obey(&mut self, asker: &Asker, command: Command, workshop: &Workshop) -> Result<(), Trouble> {
+        let client = asker.client;
+        match command {
+            Command::Measure(measure) => return self.read_soon(asker, Reading::Measure(measure)),
+            Command::GetField => {
+                self.check_field_size(workshop)?;
+                return self.read_soon(asker, Reading::Field);
+            }
+            Command::Step { steps } => return self.step(asker, steps),
+            Command::Touch { touch, at, strength, input } => {
+                let strength = strength.unwrap_or(1.0);
+                self.hands.touch(&mut self.simulation, (client, touch), at, strength)?;
+                self.hands.note_input(client, input);
+            }
+            Command::Lift { touch, input } => {
+                self.hands.lift(&mut self.simulation, client, Some(touch));
+                self.hands.note_input(client, input);
+            }
+            Command::Set { values } => self.set(&values, workshop)?,
+            Command::Go | Command::Pause => {
+                self.seat.paused = command == Command::Pause;
+                self.seat.cancel_steps(&Refusal::new(Code::Cancelled, "Go or Pause came first."));
+                self.describe(false);
+            }
+            Command::Reset { defaults: false } => {
+                self.simulation.reset()?;
+                self.begin_epoch();
+                self.describe(false);
+            }
+            Command::Reset { defaults: true } => {
+                self.load(self.simulation.model().clone(), &Values::new(), workshop)?;
+            }
+            Command::ResetTracers => self.tracers.clear(),
+            Command::Load { model, text, values } => {
+                let model = match (model, text) {
+                    (name, None) => workshop.model(name.as_deref())?,
+                    (None, Some(text)) => Model::from_text(&text, ORIGIN, Files::Forbidden)?,
+                    _ => return Err(Trouble::refused(Code::Input, "Give a model or a text, not both.")),
+                };
+                self.load(model, &values, workshop)?;
+            }
+            Command::Edit { text } => {
+                self.edit(&Model::from_text(&text, ORIGIN, Files::Forbidden)?, workshop)?;
+            }
+            Command::SetField { npy } => {
+                let field = io::decode_npy(&npy, &self.field_shape());
+                let field = field.map_err(|problem| Trouble::refused(Code::Input, problem))?;
+                self.simulation.load(&field)?;
+                self.begin_epoch();
+                self.describe(false);
+            }
+            Command::Hello { .. }
+            | Command::Join(_)
+            | Command::List
+            | Command::Watch(_)
+            | Command::Ack { .. }
+            | Command::Pong { .. }
+            | Command::Quit { .. } => {
+                return Err(Trouble::refused(Code::Failed, "That is not for a simulation."));
+            }
+        }
+        self.seat.version += 1;
+        self.seat.confirm(asker);
+        Ok(())
+    }
+
+    pub fn release(&mut self, client: ClientId) {
+        self.hands.lift(&mut self.simulation, client, None);
+        self.seat.version += 1;
+    }
+
+    pub fn forget(&mut self, client: ClientId) {
+        self.release(client);
+        self.hands.forget_input(client);
+        let seat = &mut self.seat;
+        let steps = seat.stepping.iter().map(|(asker, _)| asker);
+        for asker in steps.chain(seat.readings.iter().map(|(asker, _)| asker)) {
+            if asker.client == client {
+                seat.refuse(asker, Refusal::new(Code::Cancelled, "You left the simulation."));
+            }
+        }
+        seat.stepping.retain(|(asker, _)| asker.client != client);
+        seat.readings.retain(|(asker, _)| asker.client != client);
+    }
+
+    /// Whether the model has each of these parameters, and takes its value.
+    pub fn accepts(&self, values: &Values) -> bool {
+        let model = self.simulation.model();
+        let accept = |(name, value): &(String, _)| model.parameter(name)?.accept(*value);
+        convert::settings(values).is_ok_and(|all| all.iter().all(|one| accept(one).is_ok()))
+    }
+
+    pub fn edit(&mut self, model: &Model, workshop: &Workshop) -> Result<(), Trouble> {
+        let mut settings = self.simulation.settings();
+        settings.retain(|(name, value)| model.parameter(name).is_ok_and(|p| p.accept(*value).is_ok()));
+        workshop.admit(&Recipe { model: model.clone(), settings }, Some(&self.simulation))?;
+        let change = self.simulation.replace_model(model);
+        self.seat.model_error.take_if(|_| change.is_ok());
+        self.follow(change.map_err(|error| Trouble::from(error).harmless())?, true);
+        Ok(())
+    }
+
+    fn set(&mut self, values: &Values, workshop: &Workshop) -> Result<(), Trouble> {
+        let values = convert::settings(values)?;
+        let mut recipe = self.seat.recipe.clone();
+        recipe.settings.extend(values.iter().cloned());
+        workshop.admit(&recipe, Some(&self.simulation))?;
+        let change = self.simulation.set_many(&values);
+        self.follow(change.map_err(|error| Trouble::from(error).harmless())?, false);
+        Ok(())
+    }
+
+    fn follow(&mut self, change: Change, with_model: bool) {
+        if change == Change::Restarted {
+            self.begin_epoch();
+        }
+        self.seat.version += 1;
+        self.describe(with_model);
+    }
+
+    fn load(&mut self, model: Model, values: &Values, workshop: &Workshop) -> Result<(), Trouble> {
+        let recipe = workshop.recipe(model, values)?;
+        workshop.admit(&recipe, Some(&self.simulation))?;
+        self.replace(workshop.build(&recipe)?);
+        Ok(())
+    }
+
+    fn step(&mut self, asker: &Asker, steps: u64) -> Result<(), Trouble> {
+        if self.seat.stepping.len() >= STEP_REQUESTS {
+            let text = format!("{STEP_REQUESTS} step requests are waiting. Wait for their replies.");
+            return Err(Trouble::refused(Code::Limit, text));
+        }
+        self.seat.stepping.push_back((asker.clone(), steps));
+        if !std::mem::replace(&mut self.seat.paused, true) {
+            self.describe(false);
+        }
+        Ok(())
+    }
+
+    /// A still simulation answers at once, so that the answer is not of a later command's making.
+    fn read_soon(&mut self, asker: &Asker, reading: Reading) -> Result<(), Trouble> {
+        if !self.is_running() {
+            return self.read(asker, reading);
+        }
+        self.seat.readings.push_back((asker.clone(), reading));
+        Ok(())
+    }
+
+    fn check_field_size(&self, workshop: &Workshop) -> Result<(), Trouble> {
+        let nodes: usize = self.field_shape().iter().product();
+        let bytes = nodes * 2 * self.simulation.precision().bytes();
+        if bytes <= workshop.limits.field_bytes() {
+            return Ok(());
+        }
+        let (size, limit) = (bytes >> 20, workshop.limits.field_mb);
+        let text = format!("The field is {size} MB, and the limit is {limit} (limits.field_mb).");
+        Err(Trouble::refused(Code::Limit, text))
+    }
+}

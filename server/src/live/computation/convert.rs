@@ -1,0 +1,102 @@
+//! Between the models' types and the wire's.
+
+use super_hydro_client::wire::{self, Array, Values};
+use super_hydro_kernels::{Axis, Grid};
+use super_hydro_models::analysis::{VelocityField, Vortex};
+use super_hydro_models::{Error, Kind, Model, Parameter, Result, Value};
+
+pub type Settings = Vec<(String, Value)>;
+
+pub fn settings(values: &Values) -> Result<Settings> {
+    let setting = |(name, value): (&String, &wire::Value)| {
+        let value = match value {
+            wire::Value::Number(number) => Value::Number(*number),
+            wire::Value::Bool(flag) => Value::Bool(*flag),
+            wire::Value::Point(point) => Value::Point(*point),
+            wire::Value::Word(word) if word == "auto" => Value::Auto,
+            wire::Value::Word(_) => {
+                let fix = "Give a number, a boolean, a point [x, y] or \"auto\".";
+                return Err(Error::Input(format!("{name} cannot be text. {fix}")));
+            }
+        };
+        Ok((name.clone(), value))
+    };
+    values.iter().map(setting).collect()
+}
+
+pub fn values(settings: Settings) -> Values {
+    settings.into_iter().map(|(name, setting)| (name, value(setting))).collect()
+}
+
+fn value(value: Value) -> wire::Value {
+    match value {
+        Value::Number(number) => wire::Value::Number(number),
+        Value::Bool(flag) => wire::Value::Bool(flag),
+        Value::Point(point) => wire::Value::Point(point),
+        Value::Auto => wire::Value::Word("auto".into()),
+    }
+}
+
+pub fn summary(model: &Model) -> wire::Summary {
+    wire::Summary {
+        name: model.name().into(),
+        title: model.title().into(),
+        description: model.description().into(),
+    }
+}
+
+pub fn model(model: &Model) -> wire::Model {
+    let wire::Summary { name, title, description } = summary(model);
+    wire::Model {
+        name,
+        title,
+        description,
+        text: model.text().into(),
+        components: model.components(),
+        view: model.view().into(),
+        parameters: model.parameters().iter().map(parameter).collect(),
+    }
+}
+
+fn parameter(parameter: &Parameter) -> wire::Parameter {
+    let kind = match parameter.kind {
+        Kind::Number => "number",
+        Kind::Integer => "integer",
+        Kind::Bool => "bool",
+        Kind::Point => "point",
+    };
+    wire::Parameter {
+        name: parameter.name.clone(),
+        kind: kind.into(),
+        default: value(parameter.default),
+        range: parameter.range,
+        step: parameter.step,
+        log: parameter.log,
+        off: parameter.off,
+        label: parameter.label.clone(),
+        help: parameter.help.clone(),
+        main: parameter.main,
+        restarts: parameter.restarts,
+    }
+}
+
+pub fn vortices(vortices: &[Vortex], grid: Grid) -> Array {
+    let fraction = |position: f64, axis| (position / grid.length(axis) + 0.5) as f32;
+    let row = |v: &Vortex| [fraction(v.x, Axis::X), fraction(v.y, Axis::Y), v.charge as f32];
+    Array::of_f32(&[vortices.len(), 3], &vortices.iter().flat_map(row).collect::<Vec<_>>())
+}
+
+pub fn tracers(positions: &[[f32; 2]]) -> Array {
+    let fixed: Vec<_> = positions.as_flattened().iter().map(|at| (at * 65536.0) as u16).collect();
+    Array::of_u16(&[positions.len(), 2], &fixed)
+}
+
+pub fn flow(field: &VelocityField, time: f64) -> wire::Flow {
+    let [width, height] = field.size;
+    wire::Flow {
+        time,
+        bin: field.bin,
+        density: Array::of_f32(&field.size, &field.density),
+        velocity: Array::of_f32(&[2, width, height], &field.velocity.concat()),
+    }
+}

@@ -1,0 +1,173 @@
+//! The computation thread. It alone owns the device and the simulations, and never waits for a client.
+
+mod commands;
+mod convert;
+mod hands;
+mod observe;
+mod pace;
+mod recovery;
+mod slot;
+#[cfg(test)]
+pub mod tests;
+mod workshop;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use super_hydro_client::wire::{Code, Command, Values};
+
+pub use self::convert::summary;
+use self::recovery::guarded;
+use self::slot::{Reports, Seat, Slot};
+pub use self::workshop::Setup;
+use self::workshop::{Trouble, Workshop};
+use super::orders::{Asker, Order, Queue, Refusal, Report, SimulationId};
+use super::settings::Limits;
+
+/// How long the thread sleeps while its simulations are ahead of the clock, and while all are still.
+const NAP: Duration = Duration::from_millis(4);
+const SLEEP: Duration = Duration::from_millis(100);
+
+type Orders = VecDeque<(SimulationId, Order)>;
+
+pub struct Computation {
+    workshop: Workshop,
+    slots: BTreeMap<SimulationId, Slot>,
+    reports: Reports,
+    /// Whether the GPU has had its second chance.
+    has_reopened: bool,
+}
+
+impl Computation {
+    pub fn new(setup: Setup, limits: Limits, reports: Reports) -> Computation {
+        let workshop = Workshop { setup, limits, others_memory: 0 };
+        Computation { workshop, slots: BTreeMap::new(), reports, has_reopened: false }
+    }
+
+    /// Opens the default model. The limits are for clients, and do not bind whoever runs the server.
+    pub fn open_default(&mut self, id: SimulationId) -> Result<(), Refusal> {
+        self.open(id, None, &Values::new(), false).map_err(|trouble| trouble.refusal())
+    }
+
+    /// Works until the queue is closed.
+    pub fn run(mut self, queue: &Queue) {
+        let mut patience = Duration::ZERO;
+        while let Some(orders) = queue.take(patience) {
+            patience = self.round(orders);
+        }
+    }
+
+    /// Obeys the orders and gives each simulation a turn. Gives how long it could now rest.
+    pub fn round(&mut self, mut orders: Orders) -> Duration {
+        while let Some((id, order)) = orders.pop_front() {
+            if !self.skip_if_outdated(id, &order, &orders) {
+                self.obey(id, order);
+            }
+        }
+        for id in self.slots.keys().copied().collect::<Vec<_>>() {
+            self.attend(id, None, Slot::turn);
+        }
+        let rest = |slot: &Slot| match slot.is_running() {
+            _ if !slot.seat.readings.is_empty() || !slot.seat.stepping.is_empty() => Duration::ZERO,
+            true if slot.pace.is_behind() => Duration::ZERO,
+            true => NAP,
+            false => SLEEP,
+        };
+        self.slots.values().map(rest).min().unwrap_or(SLEEP)
+    }
+
+    fn obey(&mut self, id: SimulationId, order: Order) {
+        match (order, self.slots.get_mut(&id)) {
+            (Order::Open { model, values }, _) => {
+                if let Err(trouble) = self.open(id, model.as_deref(), &values, true) {
+                    self.report(id, Report::Gone(trouble.refusal()));
+                    self.recover(id, trouble);
+                }
+            }
+            (Order::Do(asker, _), None) => {
+                let refusal = Refusal::new(Code::Order, "That simulation has ended. Join again.");
+                self.report(id, Report::Reply(asker.client, Box::new(refusal.message(asker.id))));
+            }
+            (_, None) => {}
+            (Order::Close, _) => drop(self.slots.remove(&id)),
+            (Order::Watched(watched), Some(slot)) => slot.seat.watched = watched,
+            (Order::Snap(wish), Some(slot)) => slot.seat.wish = Some(wish),
+            (Order::Release(client), Some(slot)) => slot.release(client),
+            (Order::Forget(client), Some(slot)) => slot.forget(client),
+            (Order::Do(asker, command), _) => {
+                self.attend(id, Some(&asker), |slot, workshop| slot.obey(&asker, command, workshop));
+            }
+        }
+    }
+
+    /// A slider sends values faster than tables can be rebuilt, so only its last one is applied.
+    fn skip_if_outdated(&self, id: SimulationId, order: &Order, later: &Orders) -> bool {
+        let (Order::Do(asker, Command::Set { values }), Some(slot)) = (order, self.slots.get(&id))
+        else {
+            return false;
+        };
+        let mut commands = later.iter().filter_map(|(target, order)| match order {
+            Order::Do(_, Command::Touch { .. } | Command::Lift { .. }) => None,
+            Order::Do(sender, command) if *target == id => Some((sender, command)),
+            _ => None,
+        });
+        let is_outdated = matches!(commands.next(), Some((_, Command::Set { values: next }))
+            if next.keys().eq(values.keys()) && slot.accepts(values) && slot.accepts(next));
+        if is_outdated {
+            slot.seat.confirm(asker);
+        }
+        is_outdated
+    }
+
+    fn open(
+        &mut self,
+        id: SimulationId,
+        model: Option<&str>,
+        values: &Values,
+        is_limited: bool,
+    ) -> Result<(), Trouble> {
+        self.count_memory_besides(id);
+        let (workshop, reports) = (&self.workshop, self.reports.clone());
+        let slot = guarded(|| {
+            let recipe = workshop.recipe(workshop.model(model)?, values)?;
+            if is_limited {
+                workshop.admit(&recipe, None)?;
+            }
+            Ok(Slot::new(workshop.build(&recipe)?, Seat::new(id, reports, recipe)))
+        })?;
+        self.slots.insert(id, slot);
+        Ok(())
+    }
+
+    /// Works on one simulation, and deals with whatever goes wrong, a panic included.
+    fn attend(
+        &mut self,
+        id: SimulationId,
+        asker: Option<&Asker>,
+        work: impl FnOnce(&mut Slot, &Workshop) -> Result<(), Trouble>,
+    ) {
+        self.count_memory_besides(id);
+        let Some(slot) = self.slots.get_mut(&id) else { return };
+        let Err(trouble) = guarded(|| work(slot, &self.workshop)) else { return };
+        match (asker, trouble) {
+            (Some(asker), trouble) => {
+                slot.seat.refuse(asker, trouble.refusal());
+                self.recover(id, trouble);
+            }
+            // With nobody to refuse, it would only fail again at each turn.
+            (None, Trouble::Refused(refusal)) => self.recover(id, Trouble::Broken(refusal.text)),
+            (None, trouble) => self.recover(id, trouble),
+        }
+    }
+
+    fn count_memory_besides(&mut self, id: SimulationId) {
+        let others = self.slots.iter().filter(|(other, _)| **other != id);
+        let memory = others.map(|(_, slot)| self.workshop.memory_of(&slot.simulation)).sum();
+        self.workshop.others_memory = memory;
+    }
+
+    fn report(&self, id: SimulationId, report: Report) {
+        // The hub has gone only when the process is ending.
+        let _ = self.reports.send((id, report));
+    }
+}

@@ -1,0 +1,120 @@
+//! Reads a simulation for its clients. Nothing here changes the fluid.
+
+use super_hydro_client::tracers::Flow;
+use super_hydro_client::wire::{self, Array, Measure};
+use super_hydro_kernels::ImageRequest;
+use super_hydro_models::{Error, Result, analysis, io};
+
+use super::convert;
+use super::slot::Slot;
+use crate::live::orders::{Snapshot, Wish};
+
+/// The longest side of the velocity field that moves the server's tracers.
+const TRACER_FIELD_SIDE: usize = 256;
+
+impl Slot {
+    pub fn snapshot(&mut self, wish: &Wish) -> Result<Snapshot> {
+        let grid = self.simulation.grid();
+        let time = self.simulation.time();
+        let full_scale = 2.0 * self.simulation.density_scale();
+        let frame = wire::Frame {
+            epoch: self.seat.epoch,
+            time,
+            step: self.simulation.steps(),
+            steps_per_second: self.pace.rate(),
+            grid: [grid.nx, grid.ny],
+            full_scale,
+            fingers: self.hands.fingers(&self.simulation),
+            inputs: self.hands.inputs(),
+            vortices: wish.vortices.then(|| self.vortices()).transpose()?,
+            tracers: wish.tracers.then(|| self.tracers()).transpose()?,
+            ..wire::Frame::default()
+        };
+        let mut snapshot = Snapshot { version: self.seat.version, frame, ..Snapshot::default() };
+        for &(component, bin) in &wish.pictures {
+            // The wish may be older than the model.
+            if component.is_none_or(|index| index < self.simulation.components()) {
+                let request = ImageRequest { bin, component, full_scale };
+                snapshot.pictures.insert((component, bin), self.simulation.solver().image(&request)?);
+            }
+        }
+        for &side in &wish.flows {
+            let field = analysis::velocity_field(&mut self.simulation, side)?;
+            snapshot.flows.insert(side, convert::flow(&field, time));
+        }
+        if wish.observables || wish.spectra {
+            let measure = Measure { spectra: wish.spectra, ..Measure::default() };
+            snapshot.diagnostics = Some(self.measure(measure)?);
+        }
+        Ok(snapshot)
+    }
+
+    pub fn measure(&mut self, measure: Measure) -> Result<wire::Diagnostics> {
+        let mut diagnostics = wire::Diagnostics {
+            time: self.simulation.time(),
+            step: self.simulation.steps(),
+            fingers: self.hands.fingers(&self.simulation),
+            vortices: measure.vortices.then(|| self.vortices()).transpose()?,
+            tracers: measure.tracers.then(|| self.tracers()).transpose()?,
+            ..wire::Diagnostics::default()
+        };
+        if measure.observables.unwrap_or(true) {
+            diagnostics.observables.extend(analysis::observe(&mut self.simulation)?.columns());
+        }
+        if measure.spectra {
+            let field = self.simulation.field()?;
+            let spectra = analysis::spectra(&self.simulation, &field);
+            diagnostics.spectra = Some(wire::Spectra {
+                k: spectra.wavenumber,
+                compressible: spectra.compressible,
+                incompressible: spectra.incompressible,
+            });
+        }
+        Ok(diagnostics)
+    }
+
+    pub fn field(&mut self) -> Result<wire::Field> {
+        let field = self.simulation.field()?;
+        let npy = io::encode_npy(&self.field_shape(), &field, self.simulation.precision());
+        Ok(wire::Field { id: None, time: self.simulation.time(), step: self.simulation.steps(), npy })
+    }
+
+    pub fn field_shape(&self) -> Vec<usize> {
+        let grid = self.simulation.grid();
+        match self.simulation.components() {
+            1 => vec![grid.nx, grid.ny],
+            components => vec![components, grid.nx, grid.ny],
+        }
+    }
+
+    /// The trust warnings that hold now. It fails if the fluid has blown up.
+    pub fn warnings(&mut self) -> Result<Vec<wire::Notice>> {
+        let observables = analysis::observe(&mut self.simulation)?;
+        let warnings = self.trust.check(&mut self.simulation, &observables)?;
+        let notice = |w: analysis::Warning| wire::Notice { code: w.code.into(), text: w.message };
+        Ok(warnings.into_iter().map(notice).collect())
+    }
+
+    fn vortices(&mut self) -> Result<Array> {
+        let vortices = analysis::live_vortices(&mut self.simulation)?;
+        Ok(convert::vortices(&vortices, self.simulation.grid()))
+    }
+
+    fn tracers(&mut self) -> Result<Array> {
+        let count = self.simulation.value("tracer_particles")?.number().unwrap_or(0.0) as usize;
+        if count == 0 {
+            self.tracers.clear();
+        } else {
+            let field = analysis::velocity_field(&mut self.simulation, TRACER_FIELD_SIDE)?;
+            let flow = Flow {
+                nodes: field.nodes,
+                bin: field.bin,
+                density: &field.density,
+                velocity: [&field.velocity[0], &field.velocity[1]],
+            };
+            let followed = self.tracers.follow(&flow, count, self.simulation.time());
+            followed.map_err(|error| Error::Other(error.to_string()))?;
+        }
+        Ok(convert::tracers(self.tracers.positions()))
+    }
+}

@@ -1,0 +1,152 @@
+//! Makes simulations, within the server's limits.
+
+use super_hydro_client::wire::{Code, Values};
+use super_hydro_kernels::{Backend, Precision};
+use super_hydro_models::{Catalog, Error, Model, Options, Simulation};
+
+use super::convert::{self, Settings};
+use crate::live::orders::Refusal;
+use crate::live::settings::Limits;
+
+/// Real numbers held for each node of each component: the solver's arrays, a snapshot, and the
+/// copies that spectra and downloads make.
+const REALS_PER_NODE: usize = 24;
+
+/// The values that config and flags give a model.
+pub type Configured = Box<dyn Fn(&Model) -> Result<Settings, String> + Send>;
+
+/// What a server computes, and on what.
+pub struct Setup {
+    pub backend: Backend,
+    /// For the CPU, should the GPU fail.
+    pub threads: usize,
+    pub precision: Precision,
+    pub catalog: Catalog,
+    /// The default model, which need not be in the catalog.
+    pub model: Model,
+    pub configured: Configured,
+}
+
+impl Setup {
+    /// The models that clients may name.
+    pub fn models(&self) -> impl Iterator<Item = &Model> {
+        let others = self.catalog.models().iter();
+        let is_listed = others.clone().any(|model| model.name() == self.model.name());
+        let own = |model| if Model::name(model) == self.model.name() { &self.model } else { model };
+        (!is_listed).then_some(&self.model).into_iter().chain(others.map(own))
+    }
+}
+
+/// Why a command did not succeed.
+#[derive(Debug)]
+pub enum Trouble {
+    /// Nothing changed.
+    Refused(Refusal),
+    /// The simulation must restart.
+    Broken(String),
+    /// Every simulation on the device must restart.
+    Fault(String),
+}
+
+impl Trouble {
+    pub fn refused(code: Code, text: impl Into<String>) -> Trouble {
+        Trouble::Refused(Refusal::new(code, text))
+    }
+
+    pub fn refusal(&self) -> Refusal {
+        match self {
+            Trouble::Refused(refusal) => refusal.clone(),
+            Trouble::Broken(text) | Trouble::Fault(text) => Refusal::new(Code::Failed, text),
+        }
+    }
+
+    /// For trouble with a simulation that was never put to use, which leaves the old one whole.
+    pub fn harmless(self) -> Trouble {
+        match self {
+            Trouble::Broken(text) => Trouble::refused(Code::Failed, text),
+            other => other,
+        }
+    }
+}
+
+impl From<Error> for Trouble {
+    fn from(error: Error) -> Trouble {
+        use super_hydro_kernels::Error as Kernels;
+        let text = error.to_string();
+        match error {
+            Error::Input(_) => Trouble::refused(Code::Input, text),
+            Error::Backend(Kernels::OutOfMemory(_)) => Trouble::refused(Code::Limit, text),
+            Error::Backend(Kernels::Device(_)) => Trouble::Fault(text),
+            _ => Trouble::Broken(text),
+        }
+    }
+}
+
+/// What it takes to start a simulation again.
+#[derive(Debug, Clone)]
+pub struct Recipe {
+    pub model: Model,
+    pub settings: Settings,
+}
+
+pub struct Workshop {
+    pub setup: Setup,
+    pub limits: Limits,
+    /// The estimated bytes of the simulations but the one at hand.
+    pub others_memory: usize,
+}
+
+impl Workshop {
+    /// The model of that name, as its file now stands, or the default one. It never opens a path
+    /// that a client gave.
+    pub fn model(&self, name: Option<&str>) -> Result<Model, Trouble> {
+        let default = &self.setup.model;
+        let model = match name {
+            Some(name) if !name.eq_ignore_ascii_case(default.name()) => self.setup.catalog.get(name)?,
+            _ => default.clone(),
+        };
+        Ok(model.path().and_then(|path| Model::from_file(path).ok()).unwrap_or(model))
+    }
+
+    /// The model at its configured values, with a client's `values` over them.
+    pub fn recipe(&self, model: Model, values: &Values) -> Result<Recipe, Trouble> {
+        let configured = (self.setup.configured)(&model);
+        let mut settings = configured.map_err(|text| Trouble::refused(Code::Input, text))?;
+        settings.extend(convert::settings(values)?);
+        Ok(Recipe { model, settings })
+    }
+
+    pub fn build(&self, recipe: &Recipe) -> Result<Simulation, Trouble> {
+        let Setup { backend, precision, .. } = &self.setup;
+        let options = Options::default();
+        let built = Simulation::new(&recipe.model, &recipe.settings, backend, *precision, options);
+        built.map_err(|error| Trouble::from(error).harmless())
+    }
+
+    /// Refuses a recipe whose grid is past a limit, unless it needs no more than the `present` one.
+    pub fn admit(&self, recipe: &Recipe, present: Option<&Simulation>) -> Result<(), Trouble> {
+        let grid = recipe.model.grid(&recipe.settings)?;
+        let points = grid.nx.saturating_mul(grid.ny);
+        let memory = self.estimate(points.saturating_mul(recipe.model.components()));
+        let Limits { grid_points, memory_mb, .. } = self.limits;
+        let problem = if present.is_some_and(|present| memory <= self.memory_of(present)) {
+            return Ok(());
+        } else if points > grid_points {
+            format!("has over {grid_points} points (limits.grid_points)")
+        } else if memory.saturating_add(self.others_memory) >> 20 >= memory_mb {
+            format!("would take the simulations past {memory_mb} MB (limits.memory_mb)")
+        } else {
+            return Ok(());
+        };
+        let text = format!("A {} by {} grid {problem}. Choose a smaller one.", grid.nx, grid.ny);
+        Err(Trouble::refused(Code::Limit, text))
+    }
+
+    pub fn memory_of(&self, simulation: &Simulation) -> usize {
+        self.estimate(simulation.grid().points() * simulation.components())
+    }
+
+    fn estimate(&self, nodes: usize) -> usize {
+        nodes.saturating_mul(REALS_PER_NODE * self.setup.precision.bytes())
+    }
+}

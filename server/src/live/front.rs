@@ -1,0 +1,158 @@
+//! What every listening command does: bind, announce, open the browser, and stop cleanly.
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use tokio::net::TcpListener;
+use tokio::sync::{Notify, watch};
+use tokio::time::{sleep, timeout};
+
+use super::access::Access;
+use super::door::gate::{Gate, Upstream};
+use super::hub::Health;
+use super::{Settings, door};
+use crate::cli;
+use crate::failure::Failure;
+
+/// How long clients have to be told that the server is stopping. The port is free by then.
+const FAREWELL: Duration = Duration::from_millis(300);
+
+/// Runs the work on this thread alone, which leaves the other cores to the computation.
+pub fn run(work: impl Future<Output = Result<(), Failure>>) -> Result<(), Failure> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(Failure::other)?;
+    let result = runtime.block_on(work);
+    runtime.shutdown_background();
+    result
+}
+
+/// Ctrl-C and SIGTERM, caught from the moment that this is made.
+pub struct Interrupt {
+    #[cfg(unix)]
+    signals: [tokio::signal::unix::Signal; 2],
+}
+
+#[cfg(unix)]
+impl Interrupt {
+    pub fn listen() -> Result<Interrupt, Failure> {
+        use tokio::signal::unix::{SignalKind, signal};
+        let catch = |kind| signal(kind).map_err(Failure::other);
+        Ok(Interrupt { signals: [catch(SignalKind::interrupt())?, catch(SignalKind::terminate())?] })
+    }
+
+    pub async fn wait(&mut self) {
+        let [interrupt, terminate] = &mut self.signals;
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    }
+}
+
+#[cfg(not(unix))]
+impl Interrupt {
+    pub fn listen() -> Result<Interrupt, Failure> {
+        Ok(Interrupt {})
+    }
+
+    pub async fn wait(&mut self) {
+        if tokio::signal::ctrl_c().await.is_err() {
+            std::future::pending().await
+        }
+    }
+}
+
+/// A bound port that is not yet served.
+pub struct Front {
+    listener: TcpListener,
+    address: SocketAddr,
+    gate: Arc<Gate>,
+    opens_browser: bool,
+}
+
+impl Front {
+    /// Tokens are needed beyond loopback, where the settings ask, and where `needs_token` does.
+    pub async fn bind(
+        settings: &Settings,
+        upstream: watch::Receiver<Option<Upstream>>,
+        health: watch::Receiver<Health>,
+        needs_token: bool,
+    ) -> Result<Front, Failure> {
+        let server = &settings.server;
+        let listener = door::bind(&server.host, server.port).await?;
+        let address = listener.local_addr().map_err(Failure::other)?;
+        let needs_token = needs_token || server.token || !address.ip().to_canonical().is_loopback();
+        let gate = Gate {
+            upstream,
+            health,
+            access: needs_token.then(|| Access::open(&server.token_file)).transpose()?,
+            limits: settings.limits,
+            allowed_hosts: server.allowed_hosts.clone(),
+            quit: Notify::new(),
+            closing: watch::Sender::new(false),
+            sessions: 0.into(),
+        };
+        Ok(Front { listener, address, gate: Arc::new(gate), opens_browser: server.browser })
+    }
+
+    /// The address at which this machine reaches it.
+    pub fn address(&self) -> SocketAddr {
+        let mut address = self.address;
+        if address.ip().is_unspecified() {
+            address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+        }
+        address
+    }
+
+    pub fn token_file(&self) -> Option<&Path> {
+        self.gate.access.as_ref().map(Access::path)
+    }
+
+    pub fn gate(&self) -> Arc<Gate> {
+        self.gate.clone()
+    }
+
+    /// Announces the port, and serves it for as long as `work` lasts.
+    pub async fn serve_during<T>(self, work: impl Future<Output = T>) -> Result<T, Failure> {
+        let page = format!("http://{}/", self.address());
+        cli::print(format!("listening on {}", self.address))?;
+        match self.token_file() {
+            Some(path) => tracing::info!("the page is at {page} and its tokens are in {}", path.display()),
+            None => tracing::info!("the page is at {page}"),
+        }
+        if !self.address.ip().to_canonical().is_loopback() {
+            tracing::warn!("traffic to {} is not encrypted, tokens included", self.address);
+        }
+        if self.opens_browser {
+            open_browser(page, self.gate.access.as_ref().map(Access::issue_code));
+        }
+        let door = tokio::spawn(door::keep(self.listener, self.gate.clone()));
+        let outcome = work.await;
+        door.abort();
+        let _ = timeout(FAREWELL, async {
+            while self.gate.sessions.load(Ordering::Relaxed) > 0 {
+                sleep(Duration::from_millis(2)).await;
+            }
+        })
+        .await;
+        Ok(outcome)
+    }
+}
+
+/// On its own thread, since a launcher may wait for the browser. `BROWSER` names a program to use.
+fn open_browser(page: String, code: Option<String>) {
+    std::thread::spawn(move || {
+        let link = code.map_or(page.clone(), |code| format!("{page}?code={code}"));
+        let opened = match std::env::var("BROWSER") {
+            Ok(program) if !program.is_empty() => open::with(&link, program).or_else(|_| open::that(&link)),
+            _ => open::that(&link),
+        };
+        // The error would repeat the link, and with it the code.
+        if opened.is_err() {
+            tracing::warn!("no browser opened; open {page} yourself");
+        }
+    });
+}

@@ -1,0 +1,165 @@
+//! What the hub and the computation thread say to each other.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use super_hydro_client::wire::{self, Code, Command, Message, Values};
+use super_hydro_kernels::Image;
+
+pub type ClientId = u64;
+pub type SimulationId = u64;
+
+/// The most commands that wait for the computation thread.
+const QUEUE_LENGTH: usize = 4096;
+
+/// Why a request changed nothing.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Refusal {
+    pub code: Code,
+    pub text: String,
+}
+
+impl Refusal {
+    pub fn new(code: Code, text: impl Into<String>) -> Refusal {
+        Refusal { code, text: text.into() }
+    }
+
+    pub fn message(self, id: Option<u64>) -> Message {
+        Message::Error { id, code: self.code, text: self.text }
+    }
+}
+
+/// Who waits for the outcome of a command.
+#[derive(Debug, Clone)]
+pub struct Asker {
+    pub client: ClientId,
+    pub id: Option<u64>,
+    /// Held by a costly request until it is answered, so that the hub can count them.
+    pub _ticket: Option<Arc<()>>,
+}
+
+/// From the hub, about one simulation.
+#[derive(Debug)]
+pub enum Order {
+    Open { model: Option<String>, values: Values },
+    Close,
+    /// Whether anybody watches.
+    Watched(bool),
+    /// Lifts the client's fingers.
+    Release(ClientId),
+    /// Also forgets the client, and cancels what it waits for.
+    Forget(ClientId),
+    Do(Asker, Command),
+    /// Asks for one snapshot, in place of any that is still owed.
+    Snap(Wish),
+}
+
+/// Which picture: `None` is the total of the components.
+pub type PictureKey = (Option<usize>, usize);
+
+/// What a snapshot must hold.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Wish {
+    /// The snapshot waits until the simulation is newer than this version.
+    pub after: u64,
+    /// Component and bin.
+    pub pictures: BTreeSet<PictureKey>,
+    pub vortices: bool,
+    pub tracers: bool,
+    /// The longest side of each flow field.
+    pub flows: BTreeSet<usize>,
+    pub observables: bool,
+    pub spectra: bool,
+}
+
+/// A simulation at one instant.
+#[derive(Debug, Default)]
+pub struct Snapshot {
+    /// Rises whenever the simulation changes.
+    pub version: u64,
+    /// All but the number and the pictures.
+    pub frame: wire::Frame,
+    pub pictures: BTreeMap<PictureKey, Image>,
+    pub flows: BTreeMap<usize, wire::Flow>,
+    pub diagnostics: Option<wire::Diagnostics>,
+}
+
+/// From the computation thread, about one simulation.
+#[derive(Debug)]
+pub enum Report {
+    /// The hub fills in the state's `simulation` and `clients`.
+    Described { model: Option<Box<wire::Model>>, state: Box<wire::State> },
+    /// It could not be opened, or not restarted.
+    Gone(Refusal),
+    Reply(ClientId, Box<Message>),
+    Notice(wire::Notice),
+    Rate(f64),
+    Snapshot(Box<Snapshot>),
+}
+
+/// The bounded queue of orders. Neither side ever waits for room.
+#[derive(Debug, Default)]
+pub struct Queue {
+    waiting: Mutex<Waiting>,
+    arrived: Condvar,
+}
+
+#[derive(Debug, Default)]
+struct Waiting {
+    orders: VecDeque<(SimulationId, Order)>,
+    is_closed: bool,
+}
+
+impl Queue {
+    /// Adds an order, or gives false. Only a command is ever refused, and never one that lifts a
+    /// finger which the queue or the simulation holds.
+    pub fn push(&self, simulation: SimulationId, order: Order) -> bool {
+        let orders = &mut self.lock().orders;
+        let is_outdated = |(target, earlier): &(_, Order)| *target == simulation && order.outdates(earlier);
+        if let Some(index) = orders.iter().rposition(is_outdated) {
+            orders.remove(index);
+        }
+        let room = match &order {
+            Order::Do(_, Command::Lift { .. }) => 2 * QUEUE_LENGTH,
+            Order::Do(..) => QUEUE_LENGTH,
+            _ => usize::MAX,
+        };
+        let fits = orders.len() < room;
+        if fits {
+            orders.push_back((simulation, order));
+            self.arrived.notify_one();
+        }
+        fits
+    }
+
+    /// Every waiting order, after at most `patience`. `None` once the queue is closed.
+    pub fn take(&self, patience: Duration) -> Option<VecDeque<(SimulationId, Order)>> {
+        let is_idle = |waiting: &mut Waiting| waiting.orders.is_empty() && !waiting.is_closed;
+        let woken = self.arrived.wait_timeout_while(self.lock(), patience, is_idle);
+        let mut waiting = woken.unwrap_or_else(PoisonError::into_inner).0;
+        (!waiting.is_closed).then(|| std::mem::take(&mut waiting.orders))
+    }
+
+    pub fn close(&self) {
+        self.lock().is_closed = true;
+        self.arrived.notify_one();
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Waiting> {
+        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Order {
+    fn outdates(&self, earlier: &Order) -> bool {
+        match (self, earlier) {
+            (Order::Snap(_), Order::Snap(_)) | (Order::Watched(_), Order::Watched(_)) => true,
+            (
+                Order::Do(asker, Command::Touch { touch, .. }),
+                Order::Do(Asker { client, id: None, .. }, Command::Touch { touch: moved, .. }),
+            ) => asker.client == *client && touch == moved,
+            _ => false,
+        }
+    }
+}
