@@ -35,6 +35,40 @@ impl From<super_hydro_kernels::Error> for Error {
     }
 }
 
+impl From<crate::io::FileError> for Error {
+    fn from(error: crate::io::FileError) -> Error {
+        Error::Input(error.to_string())
+    }
+}
+
+/// A problem with one key of a model file, before the file's name is added.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Fault {
+    key: String,
+    /// Whole sentences but for the first capital: the cause, then the fix.
+    problem: String,
+}
+
+impl Fault {
+    pub fn new(key: impl Into<String>, problem: impl Into<String>) -> Fault {
+        Fault { key: key.into(), problem: problem.into() }
+    }
+
+    /// A formula's `value` is NaN or infinite. `place` is empty, or begins with a space.
+    pub fn not_finite(key: &str, value: f64, place: &str) -> Fault {
+        let what = if value.is_nan() { "NaN" } else { "infinite" };
+        let problem = format!(
+            "the formula is {what}{place}. Look for a division by zero, an overflow, or the root \
+             or logarithm of a negative number, and guard it with max(…) or select(…)."
+        );
+        Fault::new(key, problem)
+    }
+
+    pub fn in_file(self, origin: &str) -> Error {
+        Error::Input(format!("{origin}: {}: {}", self.key, self.problem))
+    }
+}
+
 /// ` Did you mean "x"?` for the nearest of `known`, or nothing where none is near.
 pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const LONGEST_NAME: usize = 100;

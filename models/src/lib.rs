@@ -1,8 +1,28 @@
 //! Model files, formulas, simulations and diagnostics.
+//!
+//! A [`Catalog`] finds a [`Model`], which is a checked file with a table of [`Parameter`]s. A
+//! [`Simulation`] compiles it, at given [`Value`]s, to the tables that a solver steps.
 
 pub mod analysis;
+mod catalog;
 mod error;
+mod fingers;
+mod formula;
 pub mod io;
+mod memory;
+mod model;
+mod parameter;
+mod plan;
+mod simulation;
+mod toml_text;
 pub mod validation;
+mod value;
 
+pub use catalog::Catalog;
 pub use error::{Error, Result, did_you_mean};
+pub use fingers::FingerView;
+pub use model::{Files, Model};
+pub use parameter::{Kind, Parameter};
+pub use simulation::{Change, Options, Physics, Simulation};
+pub use toml_text::parse_toml;
+pub use value::Value;

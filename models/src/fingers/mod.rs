@@ -1,0 +1,121 @@
+//! The obstacles that people move: one that parameters steer, and one for each touch.
+//!
+//! All of them move in simulated time, one step at a time, so that a run repeats exactly.
+
+mod spring;
+mod touches;
+
+use super_hydro_kernels::{Axis, Drive, Grid};
+
+pub(crate) use spring::Spring;
+use touches::Touches;
+
+use crate::error::Result;
+use crate::model::Settings;
+
+/// One obstacle, as it should be drawn.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct FingerView {
+    /// The touch's id, or `None` for the finger that parameters steer.
+    pub touch: Option<u64>,
+    /// The obstacle, in fractions of the box with y upwards.
+    pub position: [f64; 2],
+    /// The pointer that pulls it.
+    pub target: [f64; 2],
+    /// A physical length.
+    pub radius: f64,
+    /// In units of mu, with its fade. A negative one attracts.
+    pub height: f64,
+}
+
+/// The scales of the fluid that the obstacles are fitted to.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Medium {
+    pub hbar: f64,
+    pub mass: f64,
+    pub mu: f64,
+    /// The speed limit of the spring.
+    pub sound_speed: f64,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Fingers {
+    pub spring: Spring,
+    touches: Touches,
+    lengths: Lengths,
+    mu: f64,
+}
+
+/// The size of the box, which turns fractions of it into physical coordinates and back.
+#[derive(Debug, Clone, Copy)]
+struct Lengths([f64; 2]);
+
+impl Lengths {
+    fn of(grid: &Grid) -> Lengths {
+        Lengths(Axis::BOTH.map(|axis| grid.length(axis)))
+    }
+
+    fn physical(self, fractions: [f64; 2]) -> [f64; 2] {
+        [0, 1].map(|axis| self.0[axis] * (fractions[axis] - 0.5))
+    }
+
+    fn fractions(self, physical: [f64; 2]) -> [f64; 2] {
+        [0, 1].map(|axis| physical[axis] / self.0[axis] + 0.5)
+    }
+}
+
+impl Fingers {
+    /// The spring's finger at rest at its start, and no touch.
+    pub fn new(settings: &Settings, grid: &Grid, medium: Medium) -> Fingers {
+        Fingers {
+            spring: Spring::new(settings, grid, medium),
+            touches: Touches::new(settings, grid, medium),
+            lengths: Lengths::of(grid),
+            mu: medium.mu,
+        }
+    }
+
+    /// Takes new settings. Every obstacle stays where it is.
+    pub fn retune(&mut self, settings: &Settings, grid: &Grid, medium: Medium) {
+        let mut tuned = Fingers::new(settings, grid, medium);
+        tuned.spring.continue_from(&self.spring);
+        tuned.touches.continue_from(&self.touches);
+        *self = tuned;
+    }
+
+    /// Puts down afresh the touches that are down in `earlier`.
+    pub fn keep_touches_of(&mut self, earlier: &Fingers) {
+        self.touches.press_as(&earlier.touches);
+    }
+
+    pub fn touch(&mut self, id: u64, position: [f64; 2], strength: f64) -> Result<()> {
+        self.touches.press(id, position, strength)
+    }
+
+    /// Lifts one touch, or all of them.
+    pub fn lift(&mut self, id: Option<u64>) {
+        self.touches.lift(id);
+    }
+
+    /// Moves every obstacle through the step whose middle is at `time`.
+    pub fn step(&mut self, time: f64, dt: f64) {
+        self.spring.step(time, dt);
+        self.touches.step(dt);
+    }
+
+    pub fn are_still(&self) -> bool {
+        self.spring.is_still() && self.touches.are_still()
+    }
+
+    pub fn views(&self) -> impl Iterator<Item = FingerView> {
+        self.spring.view().into_iter().chain(self.touches.views())
+    }
+
+    pub fn add_to(&self, drive: &mut Drive) {
+        for (finger, view) in drive.fingers.iter_mut().zip(self.views()) {
+            finger.centre = self.lengths.physical(view.position);
+            finger.radius = view.radius;
+            finger.height = view.height * self.mu;
+        }
+    }
+}

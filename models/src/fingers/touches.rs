@@ -1,0 +1,154 @@
+//! The obstacles under people's fingers. Each rises where it is put down, glides after its
+//! pointer without overshooting, and sinks when it is lifted.
+
+use super_hydro_kernels::{Drive, Grid};
+
+use super::{FingerView, Lengths, Medium};
+use crate::error::{Error, Result};
+use crate::model::Settings;
+
+/// One of the solver's fingers is the spring's.
+const MOST_TOUCHES: usize = Drive::MAX_FINGERS - 1;
+/// In units of hbar/mu: the time to rise or sink, and the time by which an obstacle lags.
+const FADE_TIME: f64 = 4.0;
+const LAG_TIME: f64 = 1.0;
+const GREATEST_STRENGTH: f64 = 100.0;
+
+/// Positions are fractions of the box.
+#[derive(Debug, Clone, Copy)]
+struct Touch {
+    id: u64,
+    position: [f64; 2],
+    target: [f64; 2],
+    strength: f64,
+    /// From 0, absent, to 1, at full height.
+    presence: f64,
+    is_down: bool,
+    /// It rises fully even if it is lifted at once, so that a tap makes a splash.
+    has_risen: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Touches {
+    slots: [Option<Touch>; MOST_TOUCHES],
+    height: f64,
+    radius: f64,
+    top_speed: f64,
+    /// mu/hbar.
+    rate: f64,
+    lengths: Lengths,
+}
+
+impl Touches {
+    pub fn new(settings: &Settings, grid: &Grid, medium: Medium) -> Touches {
+        let lengths = Lengths::of(grid);
+        let mu = if medium.mu == 0.0 { 1.0 } else { medium.mu.abs() };
+        let healing_length = medium.hbar / (2.0 * medium.mass * mu).sqrt();
+        let short_side = lengths.0[0].min(lengths.0[1]);
+        // Wide enough to shed vortices and to be seen, and small in the box.
+        let fitting = (2.0 * healing_length).clamp(short_side / 48.0, short_side / 16.0);
+        Touches {
+            slots: [None; MOST_TOUCHES],
+            height: settings.number("touch_V0_mu"),
+            radius: settings
+                .value("touch_r0")
+                .number()
+                .unwrap_or(fitting.max(grid.dx.max(grid.dy))),
+            top_speed: settings.number("touch_vmax_c") * (mu / medium.mass).sqrt(),
+            rate: mu / medium.hbar,
+            lengths,
+        }
+    }
+
+    pub fn continue_from(&mut self, earlier: &Touches) {
+        self.slots = earlier.slots;
+    }
+
+    pub fn press_as(&mut self, earlier: &Touches) {
+        let afresh = |touch: Touch| Touch::new(touch.id, touch.target, touch.strength);
+        self.slots = earlier.slots.map(|slot| slot.filter(|touch| touch.is_down).map(afresh));
+    }
+
+    pub fn press(&mut self, id: u64, position: [f64; 2], strength: f64) -> Result<()> {
+        if !(position.iter().all(|part| part.is_finite()) && strength.abs() <= GREATEST_STRENGTH) {
+            return Err(Error::Input(format!(
+                "a touch needs a finite position, and a strength within ±{GREATEST_STRENGTH}."
+            )));
+        }
+        let target = position.map(|fraction| fraction.clamp(0.0, 1.0));
+        if let Some(touch) = self.slots.iter_mut().flatten().find(|t| t.id == id && t.is_down) {
+            (touch.target, touch.strength) = (target, strength);
+            return Ok(());
+        }
+        let presence = |slot: &Option<Touch>| slot.map_or(-1.0, |touch| touch.presence);
+        let spare = self.slots.iter_mut().filter(|slot| !slot.is_some_and(|touch| touch.is_down));
+        let faintest =
+            spare.min_by(|a, b| presence(a).total_cmp(&presence(b))).ok_or_else(|| {
+                Error::Input(format!("{MOST_TOUCHES} touches are down already. Lift one first."))
+            })?;
+        *faintest = Some(Touch::new(id, target, strength));
+        Ok(())
+    }
+
+    pub fn lift(&mut self, id: Option<u64>) {
+        for touch in self.slots.iter_mut().flatten() {
+            touch.is_down &= id.is_some_and(|id| id != touch.id);
+        }
+    }
+
+    pub fn step(&mut self, dt: f64) {
+        for slot in &mut self.slots {
+            let Some(touch) = slot else { continue };
+            let gap = [0, 1].map(|axis| touch.target[axis] - touch.position[axis]);
+            let distance = (gap[0] * self.lengths.0[0]).hypot(gap[1] * self.lengths.0[1]);
+            if distance < 1e-6 * self.radius {
+                touch.position = touch.target;
+            } else {
+                let share =
+                    (dt * self.rate / LAG_TIME).min(dt * self.top_speed / distance).min(1.0);
+                touch.position = [0, 1].map(|axis| touch.position[axis] + share * gap[axis]);
+            }
+            let fade = dt * self.rate / FADE_TIME;
+            if touch.is_down || !touch.has_risen {
+                touch.presence = (touch.presence + fade).min(1.0);
+                touch.has_risen = touch.presence == 1.0;
+            } else if touch.presence > fade {
+                touch.presence -= fade;
+            } else {
+                *slot = None;
+            }
+        }
+    }
+
+    pub fn are_still(&self) -> bool {
+        let rests = |t: &Touch| t.is_down && t.has_risen && t.position == t.target;
+        self.slots.iter().flatten().all(rests)
+    }
+
+    pub fn views(&self) -> impl Iterator<Item = FingerView> {
+        self.slots.iter().flatten().map(|touch| {
+            let eased = touch.presence.powi(2) * (3.0 - 2.0 * touch.presence);
+            FingerView {
+                touch: Some(touch.id),
+                position: touch.position,
+                target: touch.target,
+                radius: self.radius,
+                height: self.height * touch.strength * eased,
+            }
+        })
+    }
+}
+
+impl Touch {
+    fn new(id: u64, target: [f64; 2], strength: f64) -> Touch {
+        Touch {
+            id,
+            position: target,
+            target,
+            strength,
+            presence: 0.0,
+            is_down: true,
+            has_risen: false,
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Puts numbers into a graph, works out all that is then constant, and shares what repeats.
+
+use std::collections::HashMap;
+
+use super_hydro_kernels::Op;
+
+use super::graph::{Expression, Formula, Graph};
+use super::minimum::argmin;
+use super::program::{Node, Program, Variable};
+use super::source::Source;
+
+/// Whole powers up to this one become products, which are faster and exact for a negative base.
+const HIGHEST_PRODUCT_POWER: f64 = 16.0;
+
+/// The value of an `integral(rate)` since its rate last changed.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Ramp {
+    since: f64,
+    start: f64,
+    rate: f64,
+}
+
+impl Ramp {
+    fn continued(self, now: f64, rate: f64) -> Ramp {
+        if rate == self.rate {
+            return self;
+        }
+        Ramp { since: now, start: self.start + self.rate * (now - self.since), rate }
+    }
+}
+
+/// A graph at given values of its inputs.
+#[derive(Default)]
+pub(crate) struct Folded {
+    pool: Program,
+    known: HashMap<Node, usize>,
+    /// The node in the pool for each node of the graph.
+    nodes: Vec<usize>,
+    pub ramps: Vec<Ramp>,
+}
+
+impl Folded {
+    /// Each integral goes on from where its ramp in `earlier` has come to by the time `now`.
+    pub fn new(graph: &Graph, inputs: &[f64], earlier: &[Ramp], now: f64) -> Folded {
+        let mut folded = Folded::default();
+        for expression in &graph.expressions {
+            let node = match expression {
+                Expression::Number(value) => folded.number(*value),
+                Expression::Input(input) => folded.number(inputs[*input]),
+                Expression::Variable(variable) => folded.intern(Node::Variable(*variable)),
+                Expression::Data(data) => folded.source(Source::Data(data.clone())),
+                Expression::Apply(op, operands) => {
+                    let operand = |index| *operands.get(index).unwrap_or(&operands[0]);
+                    folded.apply(*op, [0, 1, 2].map(|index| folded.nodes[operand(index)]))
+                }
+                Expression::Integral([rate]) => {
+                    let before = earlier.get(folded.ramps.len()).copied().unwrap_or_default();
+                    folded.integral(before.continued(now, folded.scalar(*rate)))
+                }
+                Expression::Argmin([function, low, high]) => {
+                    let function = folded.pool.part(folded.nodes[*function]);
+                    folded.number(argmin(&function, folded.scalar(*low), folded.scalar(*high)))
+                }
+                Expression::Random(key) => {
+                    folded.source(Source::Random { key: key.map(|part| folded.scalar(part)) })
+                }
+                Expression::Noise([seed, stream, length]) => folded.source(Source::Noise {
+                    key: [folded.scalar(*seed), folded.scalar(*stream)],
+                    length: folded.scalar(*length),
+                }),
+            };
+            folded.nodes.push(node);
+        }
+        folded
+    }
+
+    pub fn program(&self, formula: &Formula) -> Program {
+        self.pool.part(self.nodes[formula.node])
+    }
+
+    /// The value of a formula that depends on parameters alone.
+    pub fn value(&self, formula: &Formula) -> f64 {
+        self.scalar(formula.node)
+    }
+
+    /// The value of the definition called `name`, if it is constant.
+    pub fn named(&self, graph: &Graph, name: &str) -> Option<f64> {
+        self.pool.constant_at(self.nodes[*graph.named.get(name)?])
+    }
+
+    fn scalar(&self, graph_node: usize) -> f64 {
+        self.pool.constant_at(self.nodes[graph_node]).unwrap_or(f64::NAN)
+    }
+
+    fn intern(&mut self, node: Node) -> usize {
+        *self.known.entry(node).or_insert_with(|| self.pool.push(node))
+    }
+
+    fn number(&mut self, value: f64) -> usize {
+        self.intern(Node::Constant(value.to_bits()))
+    }
+
+    fn source(&mut self, source: Source) -> usize {
+        self.pool.sources.push(source);
+        self.intern(Node::Source(self.pool.sources.len() - 1))
+    }
+
+    fn integral(&mut self, ramp: Ramp) -> usize {
+        self.ramps.push(ramp);
+        let time = self.intern(Node::Variable(Variable::Time));
+        let [since, rate, start] = [ramp.since, ramp.rate, ramp.start].map(|n| self.number(n));
+        let elapsed = self.binary(Op::Sub, time, since);
+        let gained = self.binary(Op::Mul, rate, elapsed);
+        self.binary(Op::Add, start, gained)
+    }
+
+    fn binary(&mut self, op: Op, a: usize, b: usize) -> usize {
+        self.apply(op, [a, b, a])
+    }
+
+    fn apply(&mut self, op: Op, operands: [usize; 3]) -> usize {
+        let [a, b, c] = operands;
+        match (op, operands.map(|operand| self.pool.constant_at(operand))) {
+            (_, [Some(a), Some(b), Some(c)]) => self.number(op.apply(a, b, c)),
+            (Op::Select, [Some(0.0), ..]) => c,
+            (Op::Select, [Some(_), ..]) => b,
+            // A factor of zero switches a term off, and with it the term's cost.
+            (Op::Mul, [Some(0.0), ..] | [_, Some(0.0), _]) => self.number(0.0),
+            (Op::Add, [Some(0.0), ..]) | (Op::Mul, [Some(1.0), ..]) => b,
+            (Op::Add | Op::Sub, [_, Some(0.0), _]) | (Op::Mul | Op::Div, [_, Some(1.0), _]) => a,
+            (Op::Pow, [_, Some(0.5), _]) => self.apply(Op::Sqrt, [a; 3]),
+            (Op::Pow, [_, Some(power), _])
+                if power.fract() == 0.0 && power.abs() <= HIGHEST_PRODUCT_POWER =>
+            {
+                self.whole_power(a, power as i32)
+            }
+            _ => self.intern(Node::Apply(op, operands)),
+        }
+    }
+
+    fn whole_power(&mut self, base: usize, power: i32) -> usize {
+        let one = self.number(1.0);
+        if power == 0 {
+            return one;
+        }
+        if power < 0 {
+            let inverse = self.whole_power(base, -power);
+            return self.binary(Op::Div, one, inverse);
+        }
+        let half = self.whole_power(base, power / 2);
+        let square = self.binary(Op::Mul, half, half);
+        if power % 2 == 0 { square } else { self.binary(Op::Mul, square, base) }
+    }
+}

@@ -1,0 +1,50 @@
+//! The functions and names that every model has.
+
+use super_hydro_kernels::Op;
+
+/// Functions that are one operation of the back ends.
+pub(super) const OPERATIONS: [(&str, Op); 15] = [
+    ("abs", Op::Abs),
+    ("atan2", Op::Atan2),
+    ("cos", Op::Cos),
+    ("exp", Op::Exp),
+    ("floor", Op::Floor),
+    ("log", Op::Log),
+    ("max", Op::Max),
+    ("min", Op::Min),
+    ("mod", Op::Mod),
+    ("select", Op::Select),
+    ("sin", Op::Sin),
+    ("smoothstep", Op::SmoothStep),
+    ("sqrt", Op::Sqrt),
+    ("tan", Op::Tan),
+    ("tanh", Op::Tanh),
+];
+
+/// Functions that the graph has a node of its own for.
+pub(super) const SPECIAL: [&str; 4] = ["argmin", "integral", "noise", "random"];
+
+/// Names and functions that are written in the language itself. A model's own names hide them.
+pub(super) const DEFINITIONS: [(&str, &str); 17] = [
+    ("hbar", "1"),
+    ("m", "1"),
+    ("π", "pi"),
+    ("acos(u)", "atan2(sqrt(1 - u^2), u)"),
+    ("asin(u)", "atan2(u, sqrt(1 - u^2))"),
+    ("atan(u)", "atan2(u, 1)"),
+    ("ceil(u)", "-floor(-u)"),
+    ("cosh(u)", "(exp(u) + exp(-u))/2"),
+    ("hypot(u, v)", "sqrt(u^2 + v^2)"),
+    ("ln(u)", "log(u)"),
+    ("pow(u, v)", "u^v"),
+    ("round(u)", "floor(u + 0.5)"),
+    ("sech(u)", "1/cosh(u)"),
+    ("sign(u)", "(u > 0) - (u < 0)"),
+    ("sinh(u)", "(exp(u) - exp(-u))/2"),
+    ("wrap(u, period)", "mod(u + period/2, period) - period/2"),
+    (
+        "finger_V_mu",
+        "finger_V0_mu * exp(-(wrap(x - _finger_x, Lx)/finger_r0)^2/2) \
+                      * exp(-(wrap(y - _finger_y, Ly)/finger_r0)^2/2)",
+    ),
+];

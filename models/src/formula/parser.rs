@@ -1,0 +1,228 @@
+//! A Pratt parser from text to postfix form.
+
+use super_hydro_kernels::Op;
+
+use super::lexer::{Mistake, Token, tokens};
+
+const LONGEST: usize = 2000;
+const DEEPEST: usize = 64;
+
+const COMPARISON: u8 = 1;
+const SUM: u8 = 2;
+const PRODUCT: u8 = 3;
+const SIGN: u8 = 4;
+const POWER: u8 = 5;
+
+const DECIMAL_COMMA: &str = "This looks like a decimal comma: write a point, as in 0.5.";
+
+/// One step of a formula in postfix order. Each takes its operands from a stack.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Item {
+    Number(f64),
+    Name(String),
+    Apply(Op),
+    /// Exchanges the last two operands.
+    Swap,
+    Call(Call),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Call {
+    pub name: String,
+    pub arguments: usize,
+    /// Whether a comma stands between two digits.
+    tight_comma: bool,
+}
+
+impl Call {
+    /// Fails unless the call has `count` arguments.
+    pub fn expect(&self, count: usize) -> Result<(), String> {
+        if self.arguments == count {
+            return Ok(());
+        }
+        let Call { name, arguments, .. } = self;
+        let plural = if count == 1 { "" } else { "s" };
+        let hint = if self.tight_comma && *arguments > count { DECIMAL_COMMA } else { "" };
+        let problem = format!("{name} takes {count} argument{plural}, not {arguments}. {hint}");
+        Err(problem.trim_end().into())
+    }
+
+    /// Fails unless the call has two arguments, or more that no decimal comma can explain.
+    pub fn expect_several(&self) -> Result<(), String> {
+        if self.arguments > 2 && self.tight_comma {
+            return Err(format!(
+                "a comma stands between two digits in {}(…). {DECIMAL_COMMA} \
+                 If it separates arguments, put a space after it.",
+                self.name
+            ));
+        }
+        self.expect(self.arguments.max(2))
+    }
+}
+
+/// The formula in postfix order, or what is wrong with it and where.
+pub(super) fn parse(text: &str) -> Result<Vec<Item>, String> {
+    if text.chars().nth(LONGEST).is_some() {
+        return Err(format!(
+            "the formula is longer than {LONGEST} characters. Name its parts under [define]."
+        ));
+    }
+    if text.trim().is_empty() {
+        return Err("the formula is empty. Write one, such as \"0\".".into());
+    }
+    let parsed = tokens(text).and_then(|tokens| {
+        let characters = text.chars().collect();
+        let mut parser = Parser { characters, tokens, next: 0, items: Vec::new() };
+        parser.expression(0, 0)?;
+        if parser.peek() != &Token::End {
+            return Err(parser.stray());
+        }
+        Ok(parser.items)
+    });
+    parsed.map_err(|Mistake { at, problem }| {
+        format!("in {:?}, at character {}: {problem}", excerpt(text, at), at + 1)
+    })
+}
+
+/// The part of a long formula that surrounds character `at`.
+fn excerpt(text: &str, at: usize) -> String {
+    const REACH: usize = 40;
+    let start = at.saturating_sub(REACH);
+    let shown: String = text.chars().skip(start).take(2 * REACH).collect();
+    let dots = |is_cut| if is_cut { "…" } else { "" };
+    format!("{}{shown}{}", dots(start > 0), dots(text.chars().count() > start + 2 * REACH))
+}
+
+/// An infix symbol's precedence and operation, and whether its operands are exchanged.
+fn infix(symbol: &str) -> Option<(u8, Op, bool)> {
+    Some(match symbol {
+        "<" => (COMPARISON, Op::Less, false),
+        "<=" => (COMPARISON, Op::LessOrEqual, false),
+        ">" => (COMPARISON, Op::Less, true),
+        ">=" => (COMPARISON, Op::LessOrEqual, true),
+        "==" => (COMPARISON, Op::Equal, false),
+        "!=" => (COMPARISON, Op::NotEqual, false),
+        "+" => (SUM, Op::Add, false),
+        "-" => (SUM, Op::Sub, false),
+        "*" => (PRODUCT, Op::Mul, false),
+        "/" => (PRODUCT, Op::Div, false),
+        "^" => (POWER, Op::Pow, false),
+        _ => return None,
+    })
+}
+
+struct Parser {
+    characters: Vec<char>,
+    tokens: Vec<(Token, usize)>,
+    /// Never passes [`Token::End`].
+    next: usize,
+    items: Vec<Item>,
+}
+
+impl Parser {
+    fn peek(&self) -> &Token {
+        &self.tokens[self.next].0
+    }
+
+    fn take(&mut self, symbol: &'static str) -> bool {
+        let is_next = self.peek() == &Token::Symbol(symbol);
+        self.next += usize::from(is_next);
+        is_next
+    }
+
+    fn mistake(&self, problem: impl Into<String>) -> Mistake {
+        Mistake { at: self.tokens[self.next].1, problem: problem.into() }
+    }
+
+    fn is_at_tight_comma(&self) -> bool {
+        let around = self.tokens[self.next].1.checked_sub(1).map(|at| &self.characters[at..]);
+        let follows_number =
+            self.next > 0 && matches!(self.tokens[self.next - 1].0, Token::Number(_));
+        follows_number && matches!(around, Some(['0'..='9', ',', '0'..='9', ..]))
+    }
+
+    /// The complaint about a token that follows a complete expression.
+    fn stray(&self) -> Mistake {
+        match self.peek() {
+            Token::End => self.mistake("a bracket is still open. Add the missing )."),
+            Token::Symbol(")") => self.mistake("this ) closes nothing. Remove it, or add a (."),
+            Token::Symbol(",") => self
+                .mistake(format!("a comma only separates a function's arguments. {DECIMAL_COMMA}")),
+            _ => self.mistake("an operator is missing. Write a product with *, as in 2*x."),
+        }
+    }
+
+    fn close(&mut self) -> Result<(), Mistake> {
+        if self.take(")") { Ok(()) } else { Err(self.stray()) }
+    }
+
+    /// Reads operands joined by operators of precedence `weakest` or more.
+    fn expression(&mut self, weakest: u8, depth: usize) -> Result<(), Mistake> {
+        if depth > DEEPEST {
+            return Err(self.mistake(format!(
+                "the formula is nested more than {DEEPEST} deep. Name its parts under [define]."
+            )));
+        }
+        self.operand(depth)?;
+        let mut has_compared = false;
+        while let Token::Symbol(symbol) = *self.peek()
+            && let Some((precedence, op, is_swapped)) = infix(symbol)
+            && precedence >= weakest
+        {
+            if precedence == COMPARISON && std::mem::replace(&mut has_compared, true) {
+                return Err(self.mistake("comparisons do not chain. Write (a < b)*(b < c)."));
+            }
+            self.next += 1;
+            self.expression(if precedence == POWER { POWER } else { precedence + 1 }, depth + 1)?;
+            self.items.extend(is_swapped.then_some(Item::Swap));
+            self.items.push(Item::Apply(op));
+        }
+        Ok(())
+    }
+
+    fn operand(&mut self, depth: usize) -> Result<(), Mistake> {
+        if self.take("(") {
+            self.expression(0, depth + 1)?;
+            return self.close();
+        }
+        if self.take("+") {
+            return self.expression(SIGN, depth + 1);
+        }
+        let item = match self.peek().clone() {
+            Token::Symbol("-") => {
+                self.next += 1;
+                self.expression(SIGN, depth + 1)?;
+                Item::Apply(Op::Neg)
+            }
+            Token::Number(value) => {
+                self.next += 1;
+                Item::Number(value)
+            }
+            Token::Name(name) => {
+                self.next += 1;
+                if self.take("(") { Item::Call(self.call(name, depth)?) } else { Item::Name(name) }
+            }
+            Token::End => return Err(self.mistake("the formula ends early. Add what is missing.")),
+            Token::Symbol(symbol) => {
+                return Err(self.mistake(format!("a number or a name must come before {symbol}.")));
+            }
+        };
+        self.items.push(item);
+        Ok(())
+    }
+
+    fn call(&mut self, name: String, depth: usize) -> Result<Call, Mistake> {
+        let mut call = Call { name, arguments: 0, tight_comma: false };
+        if self.take(")") {
+            return Ok(call);
+        }
+        loop {
+            self.expression(0, depth + 1)?;
+            call.arguments += 1;
+            call.tight_comma |= self.is_at_tight_comma();
+            if !self.take(",") {
+                return self.close().map(|()| call);
+            }
+        }
+    }
+}

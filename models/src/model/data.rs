@@ -1,0 +1,132 @@
+//! Reads the arrays and pictures that a model names.
+
+use std::path::{Path, PathBuf};
+
+use num_complex::Complex64;
+
+use super::section::Section;
+use crate::error::Fault;
+use crate::formula::{Array, Data};
+use crate::io::{FileError, Picture, npy_shape, read_npy, read_png, read_real_npy};
+
+const MOST_ENTRIES: usize = 16;
+
+/// Whether a model may read the arrays and pictures that it names.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Files {
+    /// For a model that a client sends.
+    Forbidden,
+    RelativeTo(PathBuf),
+}
+
+/// Reads a model's files, and remembers their names.
+pub(super) struct Reader {
+    pub files: Files,
+    pub named: Vec<PathBuf>,
+}
+
+impl Reader {
+    /// The entries of `[data]`.
+    pub fn data(&mut self, section: &Section) -> Result<Vec<(String, Data)>, Fault> {
+        if let Some(extra) = section.names().nth(MOST_ENTRIES) {
+            let problem = format!("[data] has {MOST_ENTRIES} entries at most. Merge some.");
+            return Err(section.fault(extra, problem));
+        }
+        section.names().map(|name| Ok((name.into(), self.entry(section, name)?))).collect()
+    }
+
+    fn entry(&mut self, section: &Section, name: &str) -> Result<Data, Fault> {
+        if section.get(name).is_some_and(toml::Value::is_array) {
+            let what = "a list of rows of text, in which # is 1 and a space or a dot is 0";
+            return Ok(Data::Picture(section.read(name, what, drawing)?.expect("the key exists")));
+        }
+        let path = self.path(section, name)?;
+        let read = || {
+            if is_picture(&path) {
+                return read_png(&path).map(Data::Picture);
+            }
+            let shape = plane_shape(&path, 1)?;
+            let values = read_real_npy(&path, &shape)?;
+            Ok(Data::Array(Array { file: path.display().to_string(), shape, values }))
+        };
+        read().map_err(|error| section.fault(name, error.to_string()))
+    }
+
+    /// The amplitude and, from an array, the phase of each component in the file of `start.file`.
+    /// A picture gives the density.
+    pub fn start(
+        &mut self,
+        start: &Section,
+        components: usize,
+    ) -> Result<Vec<(Data, Option<Data>)>, Fault> {
+        let path = self.path(start, "file")?;
+        let read = || -> Result<_, FileError> {
+            if is_picture(&path) {
+                let mut picture = read_png(&path)?;
+                picture.values.iter_mut().for_each(|density| *density = density.sqrt());
+                return Ok((0..components)
+                    .map(|_| (Data::Picture(picture.clone()), None))
+                    .collect());
+            }
+            let shape = plane_shape(&path, components)?;
+            let field = read_npy(&path, &[components, shape[0], shape[1]])?;
+            let part = |plane: &[Complex64], of: fn(Complex64) -> f64| {
+                let values = plane.iter().copied().map(of).collect();
+                Data::Array(Array { file: path.display().to_string(), shape, values })
+            };
+            let polar = |plane| (part(plane, Complex64::norm), Some(part(plane, Complex64::arg)));
+            Ok(field.chunks_exact(shape[0] * shape[1]).map(polar).collect())
+        };
+        read().map_err(|error| start.fault("file", error.to_string()))
+    }
+
+    fn path(&mut self, section: &Section, name: &str) -> Result<PathBuf, Fault> {
+        let what = "the path of a .npy or .png file, between quotes";
+        let written = section.read(name, what, toml::Value::as_str)?.unwrap_or_default();
+        let Files::RelativeTo(folder) = &self.files else {
+            let problem = "a model that is sent as text cannot read files. \
+                           Use a formula, or put the model in the server's models folder.";
+            return Err(section.fault(name, problem));
+        };
+        self.named.push(written.into());
+        Ok(folder.join(written))
+    }
+}
+
+fn is_picture(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
+}
+
+/// The `[Nx, Ny]` of an array that has one plane for each component.
+fn plane_shape(path: &Path, components: usize) -> Result<[usize; 2], FileError> {
+    let shape = npy_shape(path)?;
+    let sides = match shape[..] {
+        [nx, ny] if components == 1 => [nx, ny],
+        [planes, nx, ny] if planes == components as u64 => [nx, ny],
+        _ => [0, 0],
+    };
+    if sides.contains(&0) {
+        let wanted = if components == 1 { "[Nx, Ny]" } else { "[2, Nx, Ny]" };
+        let problem = format!("has shape {shape:?}; save it with shape {wanted}");
+        return Err(FileError { path: path.into(), problem });
+    }
+    Ok(sides.map(|side| side as usize))
+}
+
+/// A picture drawn in text, top row first. Short rows end in zeros.
+fn drawing(value: &toml::Value) -> Option<Picture> {
+    const LONGEST_SIDE: usize = 1024;
+    let rows: Vec<&str> =
+        value.as_array()?.iter().map(toml::Value::as_str).collect::<Option<_>>()?;
+    let size = [rows.iter().map(|row| row.len()).max()?, rows.len()];
+    if size.iter().any(|side| !(1..=LONGEST_SIDE).contains(side)) {
+        return None;
+    }
+    let level = |ix: usize, row: &str| match row.as_bytes().get(ix) {
+        Some(b'#') => Some(1.0),
+        Some(b' ' | b'.') | None => Some(0.0),
+        Some(_) => None,
+    };
+    let values = (0..size[0]).flat_map(|ix| rows.iter().rev().map(move |row| level(ix, row)));
+    Some(Picture { size, values: values.collect::<Option<_>>()? })
+}

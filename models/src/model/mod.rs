@@ -1,0 +1,275 @@
+//! A model file, read and checked.
+
+mod data;
+mod formulas;
+mod parameters;
+mod section;
+mod settings;
+
+use std::f64::consts::PI;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super_hydro_kernels::{Grid, Precision};
+
+pub use data::Files;
+pub(crate) use formulas::Formulas;
+pub(crate) use settings::Settings;
+
+use crate::error::{Error, Fault, Result, did_you_mean};
+use crate::io::read_text;
+use crate::parameter::Parameter;
+use crate::plan::Plan;
+use crate::toml_text::parse_toml;
+use crate::value::Value;
+use data::Reader;
+use parameters::{Declared, summons_finger};
+use section::Section;
+
+const FORMAT: i64 = 1;
+const LONGEST_TEXT: usize = 64 << 10;
+const VIEWS: [&str; 4] = ["density", "phase", "both", "components"];
+const KEYS: [&str; 12] = [
+    "format",
+    "name",
+    "title",
+    "description",
+    "grid",
+    "parameters",
+    "data",
+    "define",
+    "equation",
+    "component",
+    "start",
+    "view",
+];
+
+/// A model whose file has been checked. Clones share it.
+#[derive(Clone)]
+pub struct Model(Arc<Contents>);
+
+struct Contents {
+    origin: String,
+    path: Option<PathBuf>,
+    text: String,
+    name: String,
+    title: String,
+    description: String,
+    view: &'static str,
+    files: Vec<PathBuf>,
+    parameters: Vec<Parameter>,
+    /// Whether the finger is absent until one of its parameters is set.
+    finger_waits: bool,
+    formulas: Formulas,
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Model").field(&self.0.origin).finish()
+    }
+}
+
+impl Model {
+    /// Reads a model file. The arrays and pictures that it names are found beside it.
+    pub fn from_file(path: &Path) -> Result<Model> {
+        let folder = path.parent().unwrap_or(Path::new("")).into();
+        let origin = path.display().to_string();
+        Model::read(&read_text(path)?, &origin, Files::RelativeTo(folder), Some(path))
+    }
+
+    /// Reads the text of a model file. Errors call it `origin`.
+    pub fn from_text(text: &str, origin: &str, files: Files) -> Result<Model> {
+        Model::read(text, origin, files, None)
+    }
+
+    fn read(text: &str, origin: &str, files: Files, path: Option<&Path>) -> Result<Model> {
+        if text.len() > LONGEST_TEXT {
+            return Err(Error::Input(format!(
+                "{origin}: a model file is {} KiB at most. Put arrays in files, under [data].",
+                LONGEST_TEXT >> 10
+            )));
+        }
+        let table = parse_toml(text, origin)?;
+        let (mut contents, has_speed) =
+            Contents::read(Section::new("", &table), text, origin, files)
+                .map_err(|fault| fault.in_file(origin))?;
+        contents.path = path.map(Into::into);
+        let mut model = Model(Arc::new(contents));
+        let plan = Plan::new(&Settings::new(&model, &[])?)?;
+        let pace = default_speed(&plan);
+        drop(plan);
+        let contents = Arc::get_mut(&mut model.0).expect("only the plan shared the model");
+        for speed in contents.parameters.iter_mut().filter(|one| one.name == "speed") {
+            if !has_speed {
+                speed.default = Value::Number(pace);
+            }
+            let centre = speed.default.number().filter(|own| *own > 0.0).unwrap_or(pace);
+            speed.range.get_or_insert([centre / 20.0, centre * 10.0]);
+        }
+        Ok(model)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    pub fn title(&self) -> &str {
+        &self.0.title
+    }
+
+    /// What to look for.
+    pub fn description(&self) -> &str {
+        &self.0.description
+    }
+
+    /// The text of its file.
+    pub fn text(&self) -> &str {
+        &self.0.text
+    }
+
+    /// The file that it came from. Built-ins and texts have none.
+    pub fn path(&self) -> Option<&Path> {
+        self.0.path.as_deref()
+    }
+
+    /// The arrays and pictures that it names, as they are written in it.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.0.files
+    }
+
+    pub fn components(&self) -> usize {
+        self.0.formulas.components.len()
+    }
+
+    /// The picture that suits it best: `density`, `phase`, `both` or `components`.
+    pub fn view(&self) -> &str {
+        self.0.view
+    }
+
+    /// Those that its file lists, then the rest of those that every model takes.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.0.parameters
+    }
+
+    /// The parameter called `name`, in any case. An exact match wins.
+    pub fn parameter(&self, name: &str) -> Result<&Parameter> {
+        Ok(&self.parameters()[self.index_of(name)?])
+    }
+
+    /// Builds every table at these values, with no back end, and reports what is wrong.
+    pub fn check(&self, values: &[(String, Value)]) -> Result<()> {
+        let plan = Plan::new(&Settings::new(self, values)?)?;
+        crate::memory::admit(&plan, Precision::F32, None)?;
+        plan.check_tables()
+    }
+
+    /// The grid at these values. Nothing of that size is allocated.
+    pub fn grid(&self, values: &[(String, Value)]) -> Result<Grid> {
+        Settings::new(self, values)?.grid()
+    }
+
+    pub(crate) fn origin(&self) -> &str {
+        &self.0.origin
+    }
+
+    pub(crate) fn formulas(&self) -> &Formulas {
+        &self.0.formulas
+    }
+
+    pub(crate) fn index_of(&self, name: &str) -> Result<usize> {
+        let names = || self.parameters().iter().map(|parameter| parameter.name.as_str());
+        if let Some(exact) = names().position(|own| own == name) {
+            return Ok(exact);
+        }
+        let lower = name.to_lowercase();
+        let alike: Vec<_> =
+            names().enumerate().filter(|(_, n)| n.to_lowercase() == lower).collect();
+        let (model, shown) = (self.name(), name.chars().take(100).collect::<String>());
+        match alike[..] {
+            [(index, _)] => Ok(index),
+            [(_, first), (_, second), ..] => Err(Error::Input(format!(
+                "{shown:?} could be {first} or {second} in {model}. Match the case of one."
+            ))),
+            [] => Err(Error::Input(format!(
+                "{model} has no parameter {shown:?}.{} `super_hydro models {}` lists them.",
+                did_you_mean(name, names()),
+                if self.path().is_some() { self.origin() } else { model },
+            ))),
+        }
+    }
+}
+
+impl Contents {
+    /// The contents, and whether the file gives a speed.
+    fn read(
+        file: Section,
+        text: &str,
+        origin: &str,
+        files: Files,
+    ) -> std::result::Result<(Contents, bool), Fault> {
+        check_format(&file)?;
+        let file = file.only(&KEYS)?;
+        let stem = Path::new(origin).file_stem().and_then(|stem| stem.to_str());
+        let name = file.text("name")?.or(stem).unwrap_or("model");
+        if name.is_empty() || name.len() > 100 || name.contains(char::is_control) {
+            return Err(file.fault("name", "a name is one line of 1 to 100 characters."));
+        }
+        let declared = parameters::read(&file)?;
+        let has_default = |name: &str| {
+            declared.iter().any(|one| one.has_own_default && one.parameter.name == name)
+        };
+        let summons = |Declared { parameter, has_own_default, .. }: &Declared| {
+            *has_own_default && summons_finger(&parameter.name, parameter.default)
+        };
+        let finger_waits = !declared.iter().any(summons);
+        let mut parameters: Vec<_> = declared.iter().map(|one| one.parameter.clone()).collect();
+        let mut reader = Reader { files, named: Vec::new() };
+        let formulas = Formulas::read(&file, &parameters, &mut reader)?;
+        let of_start = formulas.inputs_of_start_alone();
+        for (index, parameter) in parameters.iter_mut().enumerate() {
+            parameter.restarts |= declared[index].infers_restart && of_start.contains(&index);
+            if finger_waits && parameter.name == "finger_V0_mu" {
+                parameter.default = Value::Number(0.0);
+            }
+        }
+        let view = file.section("view")?.only(&["show", "density"])?;
+        let known = |value: &toml::Value| VIEWS.into_iter().find(|v| Some(*v) == value.as_str());
+        let usual = if formulas.components.len() == 1 { "density" } else { "components" };
+        let contents = Contents {
+            origin: origin.into(),
+            path: None,
+            text: text.into(),
+            name: name.into(),
+            title: file.text("title")?.unwrap_or(name).into(),
+            description: file.text("description")?.unwrap_or_default().trim().into(),
+            view: view.read("show", &format!("one of {VIEWS:?}"), known)?.unwrap_or(usual),
+            files: reader.named,
+            parameters,
+            finger_waits,
+            formulas,
+        };
+        Ok((contents, has_default("speed")))
+    }
+}
+
+fn check_format(file: &Section) -> std::result::Result<(), Fault> {
+    let known = |value: &toml::Value| value.as_integer().filter(|format| *format >= FORMAT);
+    match file.read("format", &format!("the whole number {FORMAT}"), known)? {
+        Some(FORMAT) => Ok(()),
+        Some(newer) => Err(file.fault(
+            "format",
+            format!("format {newer} is newer than this program, which reads {FORMAT}. Update super_hydro."),
+        )),
+        None => Err(file.fault("format", format!("this is missing. Start with format = {FORMAT}."))),
+    }
+}
+
+/// A pace of some thousands of steps a second, to two digits, for a file that gives none.
+fn default_speed(plan: &Plan) -> f64 {
+    const STEPS_A_SECOND: f64 = 5000.0;
+    let free = plan.scalars.hbar * PI * PI * (plan.grid.dx.powi(-2) + plan.grid.dy.powi(-2));
+    let usual = plan.settings.number("dt_t_scale") * 2.0 * plan.scalars.mass / free;
+    let speed = STEPS_A_SECOND * plan.settings.value("dt").number().unwrap_or(usual);
+    format!("{speed:.1e}").parse().unwrap_or(speed)
+}

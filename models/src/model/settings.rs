@@ -1,0 +1,118 @@
+//! The values of a model's parameters: those that were set, and defaults for the rest.
+
+use super_hydro_kernels::{Axis, Grid};
+
+use super::Model;
+use super::parameters::summons_finger;
+use crate::error::{Error, Result};
+use crate::value::Value;
+
+/// The numbers that formulas see after the parameters, in the order of [`Settings::inputs`].
+pub(super) const DERIVED_INPUTS: [&str; 4] = ["Lx", "Ly", "_finger_x", "_finger_y"];
+
+const LONGEST_SIDE: f64 = 65536.0;
+/// The finger's height in units of mu, once another of its parameters brings it in.
+pub(super) const FINGER_HEIGHT: f64 = 5.0;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Settings {
+    pub model: Model,
+    /// One for each parameter.
+    given: Vec<Option<Value>>,
+}
+
+impl Settings {
+    pub fn new(model: &Model, values: &[(String, Value)]) -> Result<Settings> {
+        Settings { model: model.clone(), given: vec![None; model.parameters().len()] }.with(values)
+    }
+
+    /// These settings and then `values`, each of them checked.
+    pub fn with(&self, values: &[(String, Value)]) -> Result<Settings> {
+        let mut settings = self.clone();
+        for (name, value) in values {
+            let index = self.model.index_of(name)?;
+            settings.given[index] = Some(self.model.parameters()[index].accept(*value)?);
+        }
+        Ok(settings)
+    }
+
+    /// Those of these settings that another model accepts.
+    pub fn moved_to(&self, model: &Model) -> Settings {
+        let given = self.given();
+        let kept = model.parameters().iter().map(|parameter| {
+            let (_, value) = given.iter().find(|(name, _)| *name == parameter.name)?;
+            parameter.accept(*value).ok()
+        });
+        Settings { model: model.clone(), given: kept.collect() }
+    }
+
+    /// The values that were set.
+    pub fn given(&self) -> Vec<(String, Value)> {
+        let pairs = self.model.parameters().iter().zip(&self.given);
+        pairs.filter_map(|(parameter, value)| Some((parameter.name.clone(), (*value)?))).collect()
+    }
+
+    pub fn at(&self, index: usize) -> Value {
+        let parameters = self.model.parameters();
+        let is_summoned = || {
+            let mut pairs = parameters.iter().zip(&self.given);
+            pairs.any(|(one, value)| value.is_some_and(|value| summons_finger(&one.name, value)))
+        };
+        let parameter = &parameters[index];
+        match self.given[index] {
+            Some(value) => value,
+            None if parameter.name == "finger_V0_mu"
+                && self.model.0.finger_waits
+                && is_summoned() =>
+            {
+                Value::Number(FINGER_HEIGHT)
+            }
+            None => parameter.default,
+        }
+    }
+
+    /// The value of a parameter that every model has.
+    pub fn value(&self, name: &str) -> Value {
+        self.at(self.model.index_of(name).expect("every model has the common parameters"))
+    }
+
+    /// As [`Settings::value`], for one that is never "auto".
+    pub fn number(&self, name: &str) -> f64 {
+        self.value(name).in_formulas()
+    }
+
+    /// Whether a parameter that restarts the simulation has another value in `next`.
+    pub fn restarts_for(&self, next: &Settings) -> bool {
+        let mut parameters = self.model.parameters().iter().enumerate();
+        parameters.any(|(index, one)| one.restarts && self.at(index) != next.at(index))
+    }
+
+    pub fn grid(&self) -> Result<Grid> {
+        let [nx, ny, dx] = ["Nx", "Ny", "dx"].map(|name| self.number(name));
+        if nx.max(ny) > LONGEST_SIDE {
+            return Err(Error::Input(format!(
+                "a grid of Nx = {} by Ny = {} is too large for memory: a side has at most \
+                 {LONGEST_SIDE} nodes. Choose a smaller Nx and Ny.",
+                Value::Number(nx),
+                Value::Number(ny),
+            )));
+        }
+        let dy = self.value("dy").number().unwrap_or(dx);
+        if let Some(spacing) = [dx, dy].into_iter().find(|d| !(1e-30..=1e30).contains(d)) {
+            return Err(Error::Input(format!(
+                "dx and dy cannot be {spacing:e}. Choose units that keep them within 1e-30 to 1e30."
+            )));
+        }
+        Ok(Grid { nx: nx as usize, ny: ny as usize, dx, dy })
+    }
+
+    /// The numbers that the model's graph is folded with, for a finger that starts at `finger`.
+    pub fn inputs(&self, grid: &Grid, finger: [f64; 2]) -> Vec<f64> {
+        let parameters = self.model.parameters().iter().enumerate();
+        let own = parameters.map(|(index, parameter)| match parameter.name.as_str() {
+            "dy" => grid.dy,
+            _ => self.at(index).in_formulas(),
+        });
+        own.chain(Axis::BOTH.map(|axis| grid.length(axis))).chain(finger).collect()
+    }
+}

@@ -1,0 +1,249 @@
+//! Compiles what acts in position space into the solver's terms and drives.
+//!
+//! Each greatest part of a formula that does not depend on time becomes a table, and each that
+//! depends on time alone an input. Only what mixes the two is left for the device to work out.
+
+use std::f64::consts::TAU;
+
+use super_hydro_kernels::{Coupling, Drive, Grid, Instruction, Op, Profile, Term, Terms};
+
+use crate::error::Fault;
+use crate::formula::{Folded, Formula, Node, Program, Rows, Uses};
+use crate::model::Formulas;
+
+/// Leaves room to subtract an offset.
+const MOST_INSTRUCTIONS: usize = Term::MAX_INSTRUCTIONS - 2;
+
+/// The potentials and the coupling.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Local {
+    potentials: Vec<Program>,
+    /// Amplitude and phase. An amplitude of zero is no coupling.
+    coupling: Option<[Program; 2]>,
+    /// The functions of time that the terms read.
+    inputs: Vec<Program>,
+}
+
+/// The numbers of a drive that are functions of time.
+#[derive(Debug, Clone)]
+pub(crate) struct Timeline {
+    /// `gab`, row by row.
+    interaction: Vec<Program>,
+    inputs: Vec<Program>,
+}
+
+impl Timeline {
+    /// A drive with no fingers. It allocates only if `registers` must grow.
+    pub fn at(&self, time: f64, registers: &mut Vec<f64>) -> Drive {
+        let mut drive = Drive::default();
+        let components = self.interaction.len().isqrt();
+        for (index, entry) in self.interaction.iter().enumerate() {
+            drive.interaction[index / components][index % components] = entry.at(time, registers);
+        }
+        for (value, input) in drive.inputs.iter_mut().zip(&self.inputs) {
+            *value = input.at(time, registers);
+        }
+        drive
+    }
+
+    pub fn is_steady(&self) -> bool {
+        self.inputs.is_empty() && self.interaction.iter().all(|entry| entry.constant().is_some())
+    }
+}
+
+/// A term whose tables are still nodes of its program.
+#[derive(Default)]
+struct Outline {
+    tables: Vec<usize>,
+    instructions: Vec<Instruction>,
+}
+
+impl Local {
+    pub(super) fn new(
+        formulas: &Formulas,
+        folded: &Folded,
+        now: f64,
+    ) -> Result<(Local, Timeline), Fault> {
+        let mut inputs = Vec::new();
+        let mut checked = |formula: &Formula| {
+            let program = folded.program(formula);
+            outline(&program, &formula.key, &mut inputs)?;
+            Ok(program)
+        };
+        let potentials = formulas.components.iter().map(|one| checked(&one.potential));
+        let potentials = potentials.collect::<Result<_, Fault>>()?;
+        let coupling = match &formulas.coupling {
+            Some([amplitude, phase]) if folded.program(amplitude).constant() != Some(0.0) => {
+                Some([checked(amplitude)?, checked(phase)?])
+            }
+            _ => None,
+        };
+        let interaction: Vec<_> = formulas.interaction.iter().map(|g| folded.program(g)).collect();
+        check_interaction(&interaction, now)?;
+        let timeline = Timeline { interaction, inputs: inputs.clone() };
+        Ok((Local { potentials, coupling, inputs }, timeline))
+    }
+
+    pub fn is_coupled(&self) -> bool {
+        self.coupling.is_some()
+    }
+
+    /// How many of its tables are planes.
+    pub(super) fn planes(&self) -> usize {
+        let planes_of = |program: &Program| {
+            let tables = outline(program, "", &mut Vec::new()).unwrap_or_default().tables;
+            tables.into_iter().filter(|&node| program.uses[node].spans_plane()).count()
+        };
+        self.potentials.iter().chain(self.coupling.iter().flatten()).map(planes_of).sum()
+    }
+
+    pub(super) fn terms(
+        &self,
+        formulas: &Formulas,
+        grid: &Grid,
+        offsets: [f64; 2],
+        now: f64,
+    ) -> Result<Terms, Fault> {
+        let mut inputs = self.inputs.clone();
+        let mut build = |program: &Program, formula: &Formula| {
+            term(program, &formula.key, grid, now, &mut inputs)
+        };
+        let mut potentials = Vec::new();
+        for ((program, one), offset) in
+            self.potentials.iter().zip(&formulas.components).zip(offsets)
+        {
+            potentials.push(lowered(build(program, &one.potential)?, offset));
+        }
+        let (Some(programs), Some(formulas)) = (&self.coupling, &formulas.coupling) else {
+            return Ok(Terms { potentials, coupling: None });
+        };
+        let amplitude = build(&programs[0], &formulas[0])?;
+        let mut phase = build(&programs[1], &formulas[1])?;
+        // Whole turns come out here, before single precision rounds the angle.
+        for angle in static_values(&mut phase).unwrap_or_default() {
+            *angle -= TAU * (*angle / TAU).round();
+        }
+        Ok(Terms { potentials, coupling: Some(Coupling { amplitude, phase }) })
+    }
+}
+
+fn check_interaction(entries: &[Program], now: f64) -> Result<(), Fault> {
+    let values: Vec<f64> = entries.iter().map(|entry| entry.at(now, &mut Vec::new())).collect();
+    if let Some(value) = values.iter().find(|value| !value.is_finite()) {
+        return Err(Fault::not_finite("equation.g", *value, ""));
+    }
+    match values[..] {
+        [_, g12, g21, _] if (g12 - g21).abs() > 1e-12 * g12.abs() => Err(Fault::new(
+            "equation.g",
+            format!("g12 is {g12} and g21 is {g21}. Make them equal, or no energy is conserved."),
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// The instructions for `program`. The functions of time that it reads are found in, or added to,
+/// `inputs`.
+fn outline(program: &Program, key: &str, inputs: &mut Vec<Program>) -> Result<Outline, Fault> {
+    let mixed = |node: usize| match program.nodes[node] {
+        Node::Apply(op, operands)
+            if program.uses[node].any_of(Uses::TIME)
+                && program.uses[node].any_of(Uses::POSITION) =>
+        {
+            Some((op, operands))
+        }
+        _ => None,
+    };
+    let mut is_needed = vec![false; program.nodes.len()];
+    is_needed[program.root()] = true;
+    for node in (0..program.nodes.len()).rev() {
+        if is_needed[node]
+            && let Some((_, operands)) = mixed(node)
+        {
+            operands.into_iter().for_each(|operand| is_needed[operand] = true);
+        }
+    }
+    let next_of = |count: usize, most: usize, what: &str| {
+        let problem = || {
+            format!(
+                "a formula that mixes position and time may need {most} {what} at most. \
+                 Bracket together what depends on position alone, and what depends on t alone."
+            )
+        };
+        if count < most { Ok(count as u8) } else { Err(Fault::new(key, problem())) }
+    };
+    let mut outline = Outline::default();
+    let mut registers = vec![0; program.nodes.len()];
+    for node in (0..program.nodes.len()).filter(|&node| is_needed[node]) {
+        let instruction = if let Some((op, operands)) = mixed(node) {
+            let operand =
+                |index: usize| if index < op.arity() { registers[operands[index]] } else { 0 };
+            Instruction::Apply(op, [0, 1, 2].map(operand))
+        } else if let Some(value) = program.constant_at(node) {
+            Instruction::Constant(value)
+        } else if program.uses[node] == Uses::TIME {
+            let input = program.part(node);
+            let index = inputs.iter().position(|known| *known == input).unwrap_or(inputs.len());
+            inputs.extend((index == inputs.len()).then_some(input));
+            Instruction::Input(next_of(index, Term::MAX_INPUTS, "functions of time")?)
+        } else {
+            let index = next_of(outline.tables.len(), Term::MAX_TABLES, "functions of position")?;
+            outline.tables.push(node);
+            Instruction::Table(index)
+        };
+        registers[node] = next_of(outline.instructions.len(), MOST_INSTRUCTIONS, "operations")?;
+        outline.instructions.push(instruction);
+    }
+    Ok(outline)
+}
+
+fn term(
+    program: &Program,
+    key: &str,
+    grid: &Grid,
+    now: f64,
+    inputs: &mut Vec<Program>,
+) -> Result<Term, Fault> {
+    let Outline { tables: nodes, instructions } = outline(program, key, inputs)?;
+    let empty = |&node: &usize| match program.uses[node] {
+        uses if uses.spans_plane() => Profile::Plane(Vec::with_capacity(grid.points())),
+        uses if uses.any_of(Uses::ACROSS_ROWS) => Profile::AlongX(Vec::new()),
+        _ => Profile::AlongY(Vec::new()),
+    };
+    let mut tables: Vec<Profile> = nodes.iter().map(empty).collect();
+    let mut rows = Rows::in_space(program, key, grid, now)?;
+    for ix in 0..if program.depends_on(Uses::ACROSS_ROWS) { grid.nx } else { 1 } {
+        rows.finite(ix)?;
+        for (table, &node) in tables.iter_mut().zip(&nodes) {
+            match table {
+                Profile::Plane(values) => values.extend_from_slice(rows.node(node)),
+                Profile::AlongX(values) => values.push(rows.node(node)[0]),
+                Profile::AlongY(values) if ix == 0 => values.extend_from_slice(rows.node(node)),
+                Profile::AlongY(_) => {}
+            }
+        }
+    }
+    Ok(Term { tables, instructions })
+}
+
+/// Every value of a term that does not change with time.
+fn static_values(term: &mut Term) -> Option<&mut [f64]> {
+    match (&mut term.instructions[..], &mut term.tables[..]) {
+        ([Instruction::Constant(value)], _) => Some(std::slice::from_mut(value)),
+        (
+            [Instruction::Table(_)],
+            [Profile::AlongX(values) | Profile::AlongY(values) | Profile::Plane(values)],
+        ) => Some(values),
+        _ => None,
+    }
+}
+
+fn lowered(mut term: Term, offset: f64) -> Term {
+    if let Some(values) = static_values(&mut term) {
+        values.iter_mut().for_each(|value| *value -= offset);
+    } else if offset != 0.0 {
+        let next = term.instructions.len() as u8;
+        term.instructions.push(Instruction::Constant(offset));
+        term.instructions.push(Instruction::Apply(Op::Sub, [next - 1, next, 0]));
+    }
+    term
+}

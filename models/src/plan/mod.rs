@@ -1,0 +1,204 @@
+//! A model at given values: its numbers, and the programs from which its tables are built.
+//!
+//! A plan is small and quick to make. It holds nothing of the grid's size.
+
+mod dispersion;
+mod local;
+mod start;
+
+use num_complex::Complex64;
+use super_hydro_kernels::{Dispersion, Dynamics, Friction, Grid, Terms};
+
+pub(crate) use local::Timeline;
+pub(crate) use start::Start;
+
+use crate::error::{Error, Fault, Result};
+use crate::fingers::Spring;
+use crate::formula::{Folded, Formula, Program, Ramp};
+use crate::model::{Formulas, Settings};
+use local::Local;
+
+/// The numbers of the equation that depend on parameters alone.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Scalars {
+    pub hbar: f64,
+    pub mass: f64,
+    pub cooling: f64,
+    pub rotation: f64,
+    pub damping_rotation: f64,
+    pub friction: Friction,
+    pub offset: f64,
+    pub mu: Option<f64>,
+    pub sound_speed: Option<f64>,
+    pub density_scale: Option<f64>,
+}
+
+pub(crate) struct Plan {
+    pub settings: Settings,
+    pub grid: Grid,
+    pub scalars: Scalars,
+    /// One for each component.
+    pub dispersions: Vec<Program>,
+    pub local: Local,
+    pub timeline: Timeline,
+    pub start: Start,
+    folded: Folded,
+}
+
+impl Plan {
+    /// The plan at time 0.
+    pub fn new(settings: &Settings) -> Result<Plan> {
+        Plan::with_ramps(settings, &[], 0.0)
+    }
+
+    /// The plan that takes over from this one at time `now`.
+    pub fn changed(&self, settings: &Settings, now: f64) -> Result<Plan> {
+        Plan::with_ramps(settings, &self.folded.ramps, now)
+    }
+
+    fn with_ramps(settings: &Settings, ramps: &[Ramp], now: f64) -> Result<Plan> {
+        let grid = settings.grid()?;
+        let formulas = settings.model.formulas();
+        let inputs = settings.inputs(&grid, Spring::start(settings, &grid));
+        let folded = Folded::new(&formulas.graph, &inputs, ramps, now);
+        let build = || {
+            let scalars = Scalars::new(formulas, &folded, settings.number("cooling"))?;
+            let (local, timeline) = Local::new(formulas, &folded, now)?;
+            Ok((scalars, local, timeline, Start::new(formulas, &folded)?))
+        };
+        let (scalars, local, timeline, start) =
+            build().map_err(|fault: Fault| fault.in_file(settings.model.origin()))?;
+        let dispersions = formulas.components.iter().map(|one| folded.program(&one.dispersion));
+        let dispersions = dispersions.collect();
+        let settings = settings.clone();
+        Ok(Plan { settings, grid, scalars, dispersions, local, timeline, start, folded })
+    }
+
+    pub fn formulas(&self) -> &Formulas {
+        self.settings.model.formulas()
+    }
+
+    pub fn components(&self) -> usize {
+        self.dispersions.len()
+    }
+
+    /// The value of one of the model's definitions, if it is constant.
+    pub fn defined(&self, name: &str) -> Option<f64> {
+        self.folded.named(&self.formulas().graph, name)
+    }
+
+    /// About how many real planes it needs, beyond one potential for each component.
+    pub fn further_planes(&self) -> usize {
+        /// Energy, two velocities, and the solver's complex multipliers.
+        const PLANES_OF_A_SPECTRUM: usize = 9;
+        let has_spectra = self.scalars.friction != Friction::default()
+            || !self.dispersions.iter().all(Program::is_sum_of_lines);
+        let spectra = usize::from(has_spectra) * PLANES_OF_A_SPECTRUM * self.components();
+        spectra + self.local.planes().saturating_sub(self.components())
+    }
+
+    /// The tables of each component's dispersion.
+    pub fn dispersion_tables(&self) -> Result<Vec<Dispersion>> {
+        self.dispersions.iter().enumerate().map(|(index, one)| self.tabulate(index, one)).collect()
+    }
+
+    /// The dispersions without their flow terms, which are those linear in the wavenumber.
+    pub fn resting_dispersion_tables(&self) -> Result<Vec<Dispersion>> {
+        let resting = self.dispersions.iter().map(Program::without_linear_terms);
+        resting.enumerate().map(|(index, one)| self.tabulate(index, &one)).collect()
+    }
+
+    fn tabulate(&self, component: usize, program: &Program) -> Result<Dispersion> {
+        let key = &self.formulas().components[component].dispersion.key;
+        dispersion::tabulate(program, key, &self.grid, self.scalars.hbar).map_err(|f| self.blame(f))
+    }
+
+    /// `hbar` over the greatest kinetic energy on the grid, flow terms aside.
+    pub fn kinetic_time(&self) -> Result<f64> {
+        let Scalars { hbar, mass, .. } = self.scalars;
+        let own =
+            self.resting_dispersion_tables()?.iter().map(dispersion::extent).fold(0.0, f64::max);
+        let free = || dispersion::extent(&Dispersion::free(&self.grid, hbar, mass));
+        let greatest = if own > 0.0 { own } else { free() };
+        Ok(if greatest > 0.0 { hbar / greatest } else { 1.0 })
+    }
+
+    /// What the solver needs to step in real time.
+    pub fn dynamics(&self, kinetic_time: f64, dispersions: Vec<Dispersion>) -> Result<Dynamics> {
+        let Scalars { hbar, cooling, rotation, damping_rotation, friction, .. } = self.scalars;
+        let scaled = self.settings.number("dt_t_scale") * kinetic_time;
+        let dt = self.settings.value("dt").number().unwrap_or(scaled);
+        let rate = -Complex64::new(cooling, 1.0) / (hbar * cooling.hypot(1.0));
+        let swirl = -(rate * rotation + rate.re * damping_rotation) * hbar;
+        if !(dt.is_normal() && (rate * dt).is_finite() && swirl.is_finite()) {
+            let problem = format!("the time step comes to {dt:e}. Choose units nearer to 1.");
+            return Err(self.blame(Fault::new("dt", problem)));
+        }
+        Ok(Dynamics { dt, rate, swirl, dispersions, friction })
+    }
+
+    /// The potentials, each less its offset, and the coupling. They are checked at time `now`.
+    pub fn terms(&self, offsets: [f64; 2], now: f64) -> Result<Terms> {
+        self.local.terms(self.formulas(), &self.grid, offsets, now).map_err(|f| self.blame(f))
+    }
+
+    /// The start as its formulas give it, before it is relaxed and imprinted.
+    pub fn raw_start(&self) -> Result<Vec<Complex64>> {
+        self.start.field(self.formulas(), &self.grid).map_err(|fault| self.blame(fault))
+    }
+
+    /// Multiplies `field` by the phases that follow relaxing.
+    pub fn imprint(&self, field: &mut [Complex64]) -> Result<()> {
+        self.start.imprint(self.formulas(), &self.grid, field).map_err(|fault| self.blame(fault))
+    }
+
+    /// Builds each table in turn, to find what is wrong with it.
+    pub fn check_tables(&self) -> Result<()> {
+        self.dynamics(self.kinetic_time()?, self.dispersion_tables()?)?;
+        self.terms([0.0; 2], 0.0)?;
+        self.imprint(&mut self.raw_start()?)
+    }
+
+    pub fn blame(&self, fault: Fault) -> Error {
+        fault.in_file(self.settings.model.origin())
+    }
+}
+
+impl Scalars {
+    fn new(
+        formulas: &Formulas,
+        folded: &Folded,
+        cooling: f64,
+    ) -> std::result::Result<Scalars, Fault> {
+        let any = |formula| finite(folded, formula);
+        let optional =
+            |formula: &Option<Formula>| formula.as_ref().map(|f| positive(folded, f)).transpose();
+        let [position, momentum] = &formulas.friction;
+        Ok(Scalars {
+            hbar: positive(folded, &formulas.hbar)?,
+            mass: positive(folded, &formulas.mass)?,
+            cooling,
+            rotation: any(&formulas.rotation)?,
+            damping_rotation: any(&formulas.damping_rotation)?,
+            friction: Friction { position: any(position)?, momentum: any(momentum)? },
+            offset: any(&formulas.offset)?,
+            mu: formulas.mu.as_ref().map(any).transpose()?,
+            sound_speed: optional(&formulas.sound_speed)?,
+            density_scale: optional(&formulas.density_scale)?,
+        })
+    }
+}
+
+fn finite(folded: &Folded, formula: &Formula) -> std::result::Result<f64, Fault> {
+    let value = folded.value(formula);
+    if value.is_finite() { Ok(value) } else { Err(Fault::not_finite(&formula.key, value, "")) }
+}
+
+fn positive(folded: &Folded, formula: &Formula) -> std::result::Result<f64, Fault> {
+    match finite(folded, formula)? {
+        value if value > 0.0 => Ok(value),
+        value => {
+            Err(Fault::new(&formula.key, format!("this comes to {value}. It must be above 0.")))
+        }
+    }
+}

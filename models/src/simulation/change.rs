@@ -1,0 +1,125 @@
+//! Changes a running simulation, with the least work. A change that is refused changes nothing.
+
+use num_complex::Complex64;
+
+use super::launch::norm_to_hold;
+use super::{Densities, Simulation};
+use crate::error::Result;
+use crate::fingers::Spring;
+use crate::model::{Model, Settings};
+use crate::plan::Plan;
+use crate::value::Value;
+
+/// What a change did.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    /// Every value was already so.
+    None,
+    /// The fluid runs on.
+    Updated,
+    /// The time is 0 again, and the grid may differ.
+    Restarted,
+}
+
+impl Simulation {
+    /// Sets the parameter called `name`, in any case.
+    pub fn set(&mut self, name: &str, value: Value) -> Result<Change> {
+        self.set_many(&[(name.into(), value)])
+    }
+
+    /// Sets all of `values`, or none of them.
+    pub fn set_many(&mut self, values: &[(String, Value)]) -> Result<Change> {
+        let (old, new) = (&self.plan.settings, self.plan.settings.with(values)?);
+        if old.restarts_for(&new) {
+            return self.restart(&new);
+        }
+        let places_finger = values.iter().any(|(_, value)| matches!(value, Value::Point(_)));
+        let is_same = |index| old.at(index) == new.at(index);
+        if !places_finger && (0..self.model().parameters().len()).all(is_same) {
+            self.plan.settings = new;
+            return Ok(Change::None);
+        }
+        self.update(&new)?;
+        if places_finger {
+            self.fingers.spring.place(Spring::start(&new, &self.plan.grid));
+        }
+        Ok(Change::Updated)
+    }
+
+    /// Goes back to the model's own start, at the present values. Touches that are down stay down.
+    pub fn reset(&mut self) -> Result<()> {
+        self.restart(&self.plan.settings.clone()).map(drop)
+    }
+
+    /// Swaps in an edited model, with those of the settings that it takes. The fluid runs on unless
+    /// the grid or the start differs. After an error the old model runs on.
+    pub fn replace_model(&mut self, model: &Model) -> Result<Change> {
+        let settings = self.plan.settings.moved_to(model);
+        let (old, new) = (Plan::new(&self.plan.settings)?, Plan::new(&settings)?);
+        if (old.grid, old.start) != (new.grid, new.start) {
+            return self.restart(&settings);
+        }
+        self.update(&settings)?;
+        Ok(Change::Updated)
+    }
+
+    /// Replaces the field, as `[component, ix, iy]`. Its norm is the one kept. The clock runs on.
+    pub fn load(&mut self, field: &[Complex64]) -> Result<()> {
+        let densities = Densities::of(field, &self.plan, self.precision)?;
+        self.solver.load(field)?;
+        self.densities = densities;
+        self.retune_fingers();
+        self.revision += 1;
+        Ok(())
+    }
+
+    fn restart(&mut self, settings: &Settings) -> Result<Change> {
+        let mut next = Simulation::launch(settings, &self.backend, self.precision, None)?;
+        next.fingers.keep_touches_of(&self.fingers);
+        next.revision = self.revision + 1;
+        *self = next;
+        Ok(Change::Restarted)
+    }
+
+    fn update(&mut self, settings: &Settings) -> Result<()> {
+        let now = self.time();
+        let (old, new) = (&self.plan, self.plan.changed(settings, now)?);
+        if new.further_planes() > old.further_planes() {
+            crate::memory::admit(&new, self.precision, Some(&self.backend))?;
+        }
+        let kinetic = |plan: &Plan| (plan.scalars.hbar, plan.scalars.mass);
+        let (kinetic_time, dispersions) =
+            if old.dispersions == new.dispersions && kinetic(old) == kinetic(&new) {
+                (self.kinetic_time, self.solver.dynamics().dispersions.clone())
+            } else {
+                (new.kinetic_time()?, new.dispersion_tables()?)
+            };
+        let dynamics = new.dynamics(kinetic_time, dispersions)?;
+        let keeps_terms = old.local == new.local && old.scalars.offset == new.scalars.offset;
+        let terms = (!keeps_terms).then(|| new.terms([new.scalars.offset; 2], now)).transpose()?;
+
+        // From here on only the device can fail.
+        if old.local.is_coupled() && !new.local.is_coupled() {
+            // Each component keeps the norm that it has come to.
+            let field = self.solver.field()?;
+            self.solver.load(&field)?;
+        }
+        if let Some(terms) = terms {
+            self.solver.set_terms(&terms)?;
+        }
+        self.clock.set_dt(dynamics.dt);
+        self.solver.set_dynamics(dynamics)?;
+        self.solver.hold(norm_to_hold(&new, self.precision));
+        new.timeline.at(now, &mut self.registers);
+        self.kinetic_time = kinetic_time;
+        self.plan = new;
+        self.retune_fingers();
+        self.revision += 1;
+        Ok(())
+    }
+
+    fn retune_fingers(&mut self) {
+        let medium = self.densities.medium(&self.plan);
+        self.fingers.retune(&self.plan.settings, &self.plan.grid, medium);
+    }
+}

@@ -1,0 +1,80 @@
+//! What a simulation remembers of its start, to scale fingers and pictures.
+
+use num_complex::Complex64;
+use super_hydro_kernels::{Grid, MAX_COMPONENTS, Precision};
+
+use crate::error::{Error, Result};
+use crate::fingers::Medium;
+use crate::plan::{Plan, Scalars};
+
+type PerComponent = [f64; MAX_COMPONENTS];
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Densities {
+    /// Where the total density is greatest.
+    peak: PerComponent,
+    /// Over the whole box.
+    mean: PerComponent,
+    /// The total density that the average particle sits in.
+    pub bulk: f64,
+}
+
+impl Densities {
+    /// Measures a field, and fails if it cannot be stepped.
+    pub fn of(field: &[Complex64], plan: &Plan, precision: Precision) -> Result<Densities> {
+        let (Grid { nx, ny, .. }, components) = (plan.grid, plan.components());
+        let points = nx * ny;
+        if field.len() != components * points {
+            return Err(Error::Input(format!(
+                "the field has {} values, and {components} component(s) on a grid of {nx} by {ny} \
+                 need {}. Set Nx and Ny to its size.",
+                field.len(),
+                components * points
+            )));
+        }
+        if let Some(index) = field.iter().position(|value| !value.is_finite()) {
+            let (ix, iy) = (index % points / ny, index % ny);
+            return Err(Error::Input(format!(
+                "the field is NaN or infinite at node [{ix}, {iy}]. Replace that value."
+            )));
+        }
+        let (mut peak, mut sums, mut squares) = ([0.0; 2], [0.0; 2], 0.0);
+        for index in 0..points {
+            let here = [0, 1].map(|a| field.get(a * points + index).map_or(0.0, |v| v.norm_sqr()));
+            let total = here[0] + here[1];
+            if total > peak[0] + peak[1] {
+                peak = here;
+            }
+            sums = [sums[0] + here[0], sums[1] + here[1]];
+            squares += total * total;
+        }
+        let (least, most) =
+            if precision == Precision::F32 { (1e-30, 1e30) } else { (1e-150, 1e150) };
+        match peak[0] + peak[1] {
+            0.0 => Err(Error::Input("the field is zero everywhere. Give it some density.".into())),
+            density if !(least..most).contains(&density) => Err(Error::Input(format!(
+                "the field's peak density, {density:.1e}, is beyond the reach of {precision}. \
+                 Choose units that bring it nearer to 1."
+            ))),
+            _ => Ok(Densities {
+                peak,
+                mean: sums.map(|sum| sum / points as f64),
+                bulk: squares / (sums[0] + sums[1]),
+            }),
+        }
+    }
+
+    /// The scales of the fluid under the interaction that `plan` has at time 0.
+    pub fn medium(&self, plan: &Plan) -> Medium {
+        let Scalars { hbar, mass, mu, sound_speed, .. } = plan.scalars;
+        let g = plan.timeline.at(0.0, &mut Vec::new()).interaction;
+        let felt = |row: PerComponent, n: PerComponent| row[0].abs() * n[0] + row[1].abs() * n[1];
+        let usable = |energy: f64| Some(energy).filter(|energy| energy.is_normal());
+        let mu = mu.or(usable(felt(g[0], self.peak).max(felt(g[1], self.peak)))).unwrap_or(1.0);
+        let [first, second] = self.mean;
+        let mean_field =
+            (first * felt(g[0], self.mean) + second * felt(g[1], self.mean)) / (first + second);
+        let own_speed = (usable(mean_field).unwrap_or(mu.abs()) / mass).sqrt();
+        Medium { hbar, mass, mu, sound_speed: sound_speed.unwrap_or(own_speed) }
+    }
+}

@@ -1,0 +1,304 @@
+//! A model in motion: its solver, its clock and its fingers.
+
+mod change;
+mod densities;
+mod launch;
+
+use num_complex::Complex64;
+use super_hydro_kernels::{Backend, Drive, Dynamics, Friction, Grid, Precision, Solver, Terms};
+
+pub use change::Change;
+
+use crate::error::{Error, Result};
+use crate::fingers::{FingerView, Fingers};
+use crate::model::{Model, Settings};
+use crate::plan::{Plan, Scalars};
+use crate::value::Value;
+use densities::Densities;
+
+/// How many steps are handed to the solver at once.
+const BATCH: usize = 256;
+
+/// What a simulation needs beyond its model and its parameters.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Replaces the model's start exactly as given, as `[component, ix, iy]`.
+    pub initial: Option<Vec<Complex64>>,
+}
+
+/// The constants of the equation at the present values.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Physics {
+    pub hbar: f64,
+    pub mass: f64,
+    /// The energy that scales a finger.
+    pub mu: f64,
+    /// What the model subtracts from every potential while it steps. The solver's potential energy
+    /// lacks this times the norm.
+    pub offset: f64,
+    /// The frame's angular velocity: the energy gains `-rotation Lz`.
+    pub rotation: f64,
+    /// The angular velocity of the damping alone, which adds nothing to the energy.
+    pub damping_rotation: f64,
+    pub cooling: f64,
+}
+
+/// Time as a function of the step count, so that no sum depends on how steps are batched.
+#[derive(Debug, Clone, Copy, Default)]
+struct Clock {
+    steps: u64,
+    /// The step and the time at which `dt` last changed.
+    mark: (u64, f64),
+    dt: f64,
+}
+
+impl Clock {
+    /// The time when `fraction` of the next step has passed.
+    fn time(&self, fraction: f64) -> f64 {
+        self.mark.1 + ((self.steps - self.mark.0) as f64 + fraction) * self.dt
+    }
+
+    fn set_dt(&mut self, dt: f64) {
+        if dt != self.dt {
+            *self = Clock { steps: self.steps, mark: (self.steps, self.time(0.0)), dt };
+        }
+    }
+}
+
+/// A field that evolves under a model.
+///
+/// Neither the lengths of the batches nor any observation changes one bit of the result. The norm
+/// is held in single precision and under cooling; otherwise the field is never rescaled.
+pub struct Simulation {
+    plan: Plan,
+    backend: Backend,
+    precision: Precision,
+    solver: Solver,
+    clock: Clock,
+    /// The unit of `dt_t_scale`.
+    kinetic_time: f64,
+    densities: Densities,
+    fingers: Fingers,
+    revision: u64,
+    drives: Vec<Drive>,
+    registers: Vec<f64>,
+}
+
+impl Simulation {
+    /// Starts `model`. Later `values` win, and their names match in any case.
+    pub fn new(
+        model: &Model,
+        values: &[(String, Value)],
+        backend: &Backend,
+        precision: Precision,
+        options: Options,
+    ) -> Result<Simulation> {
+        Simulation::launch(&Settings::new(model, values)?, backend, precision, options.initial)
+    }
+
+    /// Takes `steps` steps, allocating nothing. It does not wait for a GPU or look for NaN:
+    /// [`Simulation::check_finite`] does both.
+    pub fn advance(&mut self, steps: u64) -> Result<()> {
+        let end = self.clock.steps.saturating_add(steps);
+        while self.clock.steps < end {
+            self.drives.clear();
+            while self.clock.steps < end && self.drives.len() < BATCH {
+                let middle = self.clock.time(0.5);
+                let mut drive = self.plan.timeline.at(middle, &mut self.registers);
+                self.fingers.step(middle, self.clock.dt);
+                self.fingers.add_to(&mut drive);
+                self.drives.push(drive);
+                self.clock.steps += 1;
+            }
+            if !self.plan.formulas().is_frozen {
+                self.solver.advance(&self.drives)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for the steps under way, and fails if the field has blown up.
+    pub fn check_finite(&mut self) -> Result<()> {
+        if self.solver.is_finite()? {
+            return Ok(());
+        }
+        let or_formula = match self.plan.timeline.is_steady() {
+            true => "",
+            false => " A formula of t that is no longer finite does the same.",
+        };
+        Err(Error::BlewUp(format!(
+            "{} blew up: the field is not finite at t = {:.6} (step {}). \
+             Try a smaller dt than {:.3e}, such as dt={:.1e}.{or_formula}",
+            self.model().name(),
+            self.time(),
+            self.steps(),
+            self.dt(),
+            self.dt() / 4.0,
+        )))
+    }
+
+    /// Sets `dt` so that `duration` is ceil(duration/dt) equal steps, and returns that count.
+    pub fn fit_steps(&mut self, duration: f64) -> Result<u64> {
+        // A quotient that only rounding lifts above a whole number is that number.
+        let steps = (duration / self.dt() * (1.0 - 4.0 * f64::EPSILON)).ceil();
+        if !(duration >= 0.0 && steps < 2f64.powi(53)) {
+            return Err(Error::Input(format!(
+                "cannot run for a time of {}. It must be 0 or more, and under 2^53 steps.",
+                Value::Number(duration)
+            )));
+        }
+        if steps > 0.0 {
+            self.set("dt", Value::Number(duration / steps))?;
+        }
+        Ok(steps as u64)
+    }
+
+    pub fn time(&self) -> f64 {
+        self.clock.time(0.0)
+    }
+
+    /// The steps taken since the start.
+    pub fn steps(&self) -> u64 {
+        self.clock.steps
+    }
+
+    pub fn dt(&self) -> f64 {
+        self.clock.dt
+    }
+
+    /// The simulated time that a live simulation should cover in a second. 0 is flat out.
+    pub fn speed(&self) -> f64 {
+        self.plan.settings.number("speed")
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.plan.settings.model
+    }
+
+    pub fn grid(&self) -> Grid {
+        self.plan.grid
+    }
+
+    pub fn components(&self) -> usize {
+        self.plan.components()
+    }
+
+    pub fn backend(&self) -> &Backend {
+        &self.backend
+    }
+
+    pub fn precision(&self) -> Precision {
+        self.precision
+    }
+
+    /// The value of the parameter called `name`, in any case.
+    pub fn value(&self, name: &str) -> Result<Value> {
+        Ok(self.plan.settings.at(self.model().index_of(name)?))
+    }
+
+    /// Every parameter's value, in the order of [`Model::parameters`].
+    pub fn values(&self) -> Vec<(String, Value)> {
+        let parameters = self.model().parameters().iter().enumerate();
+        parameters.map(|(index, one)| (one.name.clone(), self.plan.settings.at(index))).collect()
+    }
+
+    /// The values that were set. The rest follow from the model.
+    pub fn settings(&self) -> Vec<(String, Value)> {
+        self.plan.settings.given()
+    }
+
+    /// The number that `name` stands for in a formula, if it is a parameter or a constant.
+    pub fn constant(&self, name: &str) -> Option<f64> {
+        let parameter = self.model().parameters().iter().position(|one| one.name == name);
+        let value = parameter.map(|index| self.plan.settings.at(index).in_formulas());
+        value.or_else(|| self.plan.defined(name)).filter(|number| !number.is_nan())
+    }
+
+    /// The field, as `[component, ix, iy]`.
+    pub fn field(&mut self) -> Result<Vec<Complex64>> {
+        Ok(self.solver.field()?)
+    }
+
+    /// Puts a touch down or moves it. `position` is in fractions of the box, with y upwards.
+    /// `strength` multiplies its height, so a negative one attracts.
+    pub fn touch(&mut self, id: u64, position: [f64; 2], strength: f64) -> Result<()> {
+        self.fingers.touch(id, position, strength)?;
+        self.revision += 1;
+        Ok(())
+    }
+
+    /// Lets a touch fade away. An unknown id is ignored.
+    pub fn lift(&mut self, id: u64) {
+        self.fingers.lift(Some(id));
+        self.revision += 1;
+    }
+
+    pub fn lift_all(&mut self) {
+        self.fingers.lift(None);
+        self.revision += 1;
+    }
+
+    /// Every touch, and the finger that parameters steer unless its height is 0.
+    pub fn fingers(&self) -> Vec<FingerView> {
+        self.fingers.views().collect()
+    }
+
+    /// Where the finger that parameters steer is now, in fractions of the box.
+    pub fn finger_position(&self) -> [f64; 2] {
+        self.fingers.spring.position()
+    }
+
+    /// The density of the bulk of the start. Pictures want a full scale of about twice this.
+    pub fn density_scale(&self) -> f64 {
+        self.plan.scalars.density_scale.unwrap_or(self.densities.bulk)
+    }
+
+    /// The solver, to observe with. Stepping or loading through it would bypass the clock.
+    pub fn solver(&mut self) -> &mut Solver {
+        &mut self.solver
+    }
+
+    /// The drive at the present whole step.
+    pub fn drive(&self) -> Drive {
+        let mut drive = self.plan.timeline.at(self.time(), &mut Vec::new());
+        self.fingers.add_to(&mut drive);
+        drive
+    }
+
+    pub fn dynamics(&self) -> &Dynamics {
+        self.solver.dynamics()
+    }
+
+    /// The potentials, less [`Physics::offset`], and the coupling. They are built at each call.
+    pub fn terms(&self) -> Result<Terms> {
+        self.plan.terms([self.plan.scalars.offset; 2], self.time())
+    }
+
+    pub fn physics(&self) -> Physics {
+        let Scalars { hbar, mass, offset, rotation, damping_rotation, cooling, .. } =
+            self.plan.scalars;
+        let mu = self.densities.medium(&self.plan).mu;
+        Physics { hbar, mass, mu, offset, rotation, damping_rotation, cooling }
+    }
+
+    /// Whether the components exchange particles.
+    pub fn is_coupled(&self) -> bool {
+        self.plan.local.is_coupled()
+    }
+
+    /// Whether a term depends on time, or an obstacle moves or fades.
+    pub fn is_driven(&self) -> bool {
+        !(self.plan.timeline.is_steady() && self.fingers.are_still())
+    }
+
+    /// Whether nothing should change the energy now: it is not driven, cooled or under friction.
+    pub fn is_conservative(&self) -> bool {
+        let Scalars { cooling, friction, .. } = self.plan.scalars;
+        cooling == 0.0 && friction == Friction::default() && !self.is_driven()
+    }
+
+    /// Goes up whenever the equation or the field is changed from outside.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+}

@@ -1,0 +1,63 @@
+//! Reads TOML as people type it, and names the usual slips.
+
+use crate::error::{Error, Result};
+
+pub(crate) const DECIMAL_COMMA: &str = "If that is a decimal comma, write a point, as in 0.5.";
+
+/// `text` with the quotes, dashes and spaces of a word processor put back to ASCII.
+pub(crate) fn straightened(text: &str) -> String {
+    let plain = |character| match character {
+        '“' | '”' | '„' | '«' | '»' => '"',
+        '‘' | '’' | '‚' => '\'',
+        '−' | '–' => '-',
+        '\u{a0}' | '\u{2009}' | '\u{202f}' => ' ',
+        other => other,
+    };
+    text.chars().map(plain).collect()
+}
+
+pub(crate) fn has_decimal_comma(text: &str) -> bool {
+    text.as_bytes().windows(3).any(|three| matches!(three, [b'0'..=b'9', b',', b'0'..=b'9']))
+}
+
+/// Parses TOML, taking curly quotes and a Unicode minus for their plain forms where it must.
+/// An error names `origin` and the line, and suggests a fix.
+pub fn parse_toml(text: &str, origin: &str) -> Result<toml::Table> {
+    let text = text.trim_start_matches('\u{feff}');
+    let as_written = match text.parse::<toml::Table>() {
+        Ok(table) => return Ok(table),
+        Err(error) => error,
+    };
+    let plain = straightened(text);
+    let as_plain = match plain.parse::<toml::Table>() {
+        Ok(table) => return Ok(table),
+        Err(error) => error,
+    };
+    // The reading that got further has met the real mistake.
+    let readings = [(text, as_written), (&plain, as_plain)].map(|(text, error)| {
+        let end = error.span().map_or(0, |span| span.start).min(text.len());
+        (text.as_bytes()[..end].iter().filter(|&&byte| byte == b'\n').count(), error)
+    });
+    let (index, error) = &readings[usize::from(readings[1].0 >= readings[0].0)];
+    let line = text.lines().nth(*index).unwrap_or_default().trim();
+    let shown: String = line.chars().filter(|c| !c.is_control()).take(100).collect();
+    let (number, message) = (index + 1, error.message().trim().replace('\n', "; "));
+    let fix = fix_for(line, &message);
+    Err(Error::Input(format!("{origin}: line {number}, `{shown}`: {message}. {fix}")))
+}
+
+fn fix_for(line: &str, message: &str) -> &'static str {
+    if message.contains("duplicate") {
+        "Give each key once."
+    } else if has_decimal_comma(line) {
+        DECIMAL_COMMA
+    } else if line.contains(['“', '”', '„', '‘', '’']) {
+        "Replace the curly quotes by straight ones."
+    } else if line.contains(['−', '–']) {
+        "Replace the Unicode minus by a plain -."
+    } else if line.contains('\\') {
+        "Write a path with / or between single quotes."
+    } else {
+        "Write key = value, with text and formulas between quotes."
+    }
+}

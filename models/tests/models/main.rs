@@ -1,0 +1,4 @@
+//! Model files, formulas and simulations, through the crate's public interface.
+
+mod reference;
+mod support;

@@ -1,0 +1,62 @@
+//! Short ways to make a simulation and to measure a field.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use num_complex::Complex64;
+use super_hydro_kernels::{Backend, BackendChoice, Precision};
+use super_hydro_models::{Catalog, Files, Model, Options, Result, Simulation, Value};
+
+pub static CPU: LazyLock<Backend> = LazyLock::new(|| Backend::open(BackendChoice::Cpu, 1).unwrap());
+
+pub fn in_tests(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(path)
+}
+
+/// Reads settings such as `"Nx=32 cylinder=false"`.
+pub fn values(settings: &str) -> Vec<(String, Value)> {
+    let pairs = settings.split_whitespace().map(|pair| pair.split_once('=').unwrap());
+    pairs.map(|(name, value)| (name.into(), value.parse().unwrap())).collect()
+}
+
+pub fn builtin(name: &str) -> Model {
+    Catalog::builtin().get(name).unwrap()
+}
+
+/// A model of format 1 with these sections.
+pub fn model(sections: &str) -> Result<Model> {
+    Model::from_text(&format!("format = 1\n{sections}"), "test.toml", Files::Forbidden)
+}
+
+pub fn start(model: &Model, settings: &str, precision: Precision) -> Simulation {
+    Simulation::new(model, &values(settings), &CPU, precision, Options::default()).unwrap()
+}
+
+/// A built-in model in double precision.
+pub fn simulate(name: &str, settings: &str) -> Simulation {
+    start(&builtin(name), settings, Precision::F64)
+}
+
+/// Runs on for exactly `duration`.
+pub fn run_for(simulation: &mut Simulation, duration: f64) {
+    let steps = simulation.fit_steps(duration).unwrap();
+    simulation.advance(steps).unwrap();
+    simulation.check_finite().unwrap();
+}
+
+pub fn overlap(a: &[Complex64], b: &[Complex64]) -> Complex64 {
+    assert_eq!(a.len(), b.len());
+    a.iter().zip(b).map(|(a, b)| a.conj() * b).sum()
+}
+
+/// `|c a - b| / |b|` for the best complex factor `c`.
+pub fn fitted_distance(a: &[Complex64], b: &[Complex64]) -> f64 {
+    let factor = overlap(a, b) / overlap(a, a);
+    let squared: f64 = a.iter().zip(b).map(|(a, b)| (factor * a - b).norm_sqr()).sum();
+    (squared / overlap(b, b).re).sqrt()
+}
+
+#[track_caller]
+pub fn assert_near(measured: f64, expected: f64, tolerance: f64) {
+    assert!((measured - expected).abs() <= tolerance, "{measured} is not {expected} ± {tolerance}");
+}
