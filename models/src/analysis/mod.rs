@@ -1,1 +1,50 @@
-//! What is measured on a field: observables, vortices, spectra, tracers and ground states.
+//! What a physicist reads from a simulation, whether to trust it, and its ground state.
+
+mod fourier;
+mod ground;
+mod landscape;
+mod observables;
+mod spectra;
+mod trust;
+mod velocity;
+mod vortices;
+
+pub use ground::{GROUND_STATE_TOLERANCE, GroundState, Search, ground_state};
+pub use observables::{ComponentObservables, Observables, observe};
+pub use spectra::{Spectra, spectra};
+pub use trust::{Trust, Warning};
+pub use velocity::{VelocityField, velocity_field};
+pub use vortices::{Vortex, live_vortices, vortices};
+
+use std::f64::consts::TAU;
+
+use super_hydro_kernels::Axis;
+
+use crate::Simulation;
+
+/// The kinetic energy of the longest wave in the box: a floor under every scale of energy.
+fn box_energy(simulation: &Simulation) -> f64 {
+    let (grid, physics) = (simulation.grid(), simulation.physics());
+    let wavenumber = TAU / grid.length(Axis::X).max(grid.length(Axis::Y));
+    (physics.hbar * wavenumber).powi(2) / (2.0 * physics.mass)
+}
+
+/// The healing length where the interaction energy is `gn`.
+fn healing_length(simulation: &Simulation, gn: f64) -> f64 {
+    let physics = simulation.physics();
+    physics.hbar / (2.0 * physics.mass * gn.abs()).sqrt()
+}
+
+/// A quotient that is 0 for an empty field.
+fn per(amount: f64, norm: f64) -> f64 {
+    if norm == 0.0 { 0.0 } else { amount / norm }
+}
+
+/// `value` to three significant digits, for a message.
+fn rounded(value: f64) -> String {
+    let scientific = format!("{value:.2e}");
+    match scientific.parse::<f64>() {
+        Ok(short) if short == 0.0 || (1e-4..1e6).contains(&short.abs()) => short.to_string(),
+        _ => scientific,
+    }
+}

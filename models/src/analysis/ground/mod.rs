@@ -1,0 +1,187 @@
+//! Minimises the energy at fixed norm. No time step is involved, so none biases the result.
+
+mod descent;
+mod hamiltonian;
+mod line;
+mod seeds;
+
+use num_complex::Complex64;
+use serde::Serialize;
+
+use self::descent::{Descent, Measure};
+use self::hamiltonian::Hamiltonian;
+use self::seeds::{Rings, roughen};
+use super::landscape::Landscape;
+use super::{healing_length, rounded, vortices};
+use crate::{Error, Result, Simulation};
+
+/// The residual that `run --ground-state` reaches. The energy's error is of the order of its square.
+pub const GROUND_STATE_TOLERANCE: f64 = 1e-8;
+
+/// Enough to rank the patterns of vortices.
+const TRIAL_TOLERANCE: f64 = 1e-4;
+const TRIAL_ITERATIONS: usize = 400;
+/// The search over counts of vortices goes on past this many that bring no gain.
+const FRUITLESS_TRIALS: usize = 2;
+const MOST_ITERATIONS: usize = 30_000;
+
+/// A finished minimisation.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct GroundState {
+    pub iterations: usize,
+    /// `|Hψ - μψ| / |ψ|`, relative to the chemical potential above the bottom of the trap.
+    pub residual: f64,
+    /// False only if it was stopped early.
+    pub converged: bool,
+}
+
+/// A minimisation under way.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Search {
+    pub iterations: usize,
+    pub residual: f64,
+    pub energy: f64,
+}
+
+/// Replaces the field by the minimum of the energy below it, in double precision on the host.
+///
+/// Coupled components keep their total norm, and others each their own. Under rotation, a start
+/// without vortices is also tried with several rings of them, and the lowest is kept. `watch` sees
+/// each iteration, and by returning false stops at the best so far. An error leaves the field as it was.
+pub fn ground_state(
+    simulation: &mut Simulation,
+    tolerance: f64,
+    watch: &mut dyn FnMut(&Search) -> bool,
+) -> Result<GroundState> {
+    let (grid, physics) = (simulation.grid(), simulation.physics());
+    let bytes = Descent::BYTES_PER_VALUE * simulation.components();
+    crate::memory::require(&grid, bytes, "the search for a ground state")?;
+    if physics.rotation != 0.0 {
+        let survey = Landscape::of(simulation)?.survey(physics.mass);
+        if let Some(why) = survey.too_fast(physics.rotation) {
+            return Err(Error::Input(format!("There is no ground state. {why}")));
+        }
+    }
+    let field = simulation.field()?;
+    if field.iter().all(|&psi| psi == Complex64::ZERO) {
+        let problem = "The start is empty, so it has no ground state. Give it an amplitude.";
+        return Err(Error::Input(problem.into()));
+    }
+    let needs_vortices = physics.rotation != 0.0 && vortices(simulation, &field).is_empty();
+    let hamiltonian = Hamiltonian::of(simulation)?;
+    // A symmetric start can be a saddle of these. Elsewhere its symmetry is kept, so that a central
+    // vortex or a dark soliton can be had.
+    let may_be_saddle = physics.rotation != 0.0
+        || hamiltonian.components() > 1
+        || hamiltonian.interaction[0][0] < 0.0;
+    let descent = Descent::new(hamiltonian, field);
+    let mut minimiser = Minimiser { simulation, descent, watch, iterations: 0, is_stopped: false };
+    if may_be_saddle {
+        roughen(&mut minimiser.descent.field);
+    }
+    if needs_vortices {
+        minimiser.try_rings()?;
+    }
+    let Measure { residual, energy, .. } = minimiser.descend(tolerance, MOST_ITERATIONS)?;
+    let Minimiser { iterations, descent, is_stopped, .. } = minimiser;
+    if residual > tolerance && !is_stopped {
+        return Err(Error::Other(format!(
+            "The ground state did not converge: after {iterations} iterations the energy is \
+             {energy} and the residual {}, above {tolerance:e}. Start nearer to it, or use a finer \
+             grid and lower walls.",
+            rounded(residual),
+        )));
+    }
+    simulation.load(&descent.field)?;
+    Ok(GroundState { iterations, residual, converged: !is_stopped })
+}
+
+struct Minimiser<'a> {
+    simulation: &'a Simulation,
+    descent: Descent,
+    watch: &'a mut dyn FnMut(&Search) -> bool,
+    iterations: usize,
+    is_stopped: bool,
+}
+
+impl Minimiser<'_> {
+    fn descend(&mut self, tolerance: f64, most_iterations: usize) -> Result<Measure> {
+        let last = self.iterations + most_iterations;
+        self.descent.restart();
+        loop {
+            let measure = self.descent.measure();
+            let Measure { residual, energy, .. } = measure;
+            self.check(&measure)?;
+            if residual <= tolerance || self.iterations == last || self.is_stopped {
+                return Ok(measure);
+            }
+            if !(self.watch)(&Search { iterations: self.iterations, residual, energy }) {
+                self.is_stopped = true;
+                return Ok(measure);
+            }
+            self.descent.step(&measure);
+            self.iterations += 1;
+        }
+    }
+
+    fn check(&self, measure: &Measure) -> Result<()> {
+        let grid = self.simulation.grid();
+        if !(measure.residual.is_finite() && measure.energy.is_finite()) {
+            let problem = "The energy overflowed in the search for a ground state. Lower the \
+                           potential, the interaction or the norm.";
+            return Err(Error::Other(problem.into()));
+        }
+        // A grid stops a collapse at one node, which would pass for a minimum.
+        if measure.gn < 0.0
+            && healing_length(self.simulation, measure.gn) < 0.5 * grid.dx.max(grid.dy)
+        {
+            let problem = "There is no ground state on this grid: the attractive cloud collapses to \
+                           a point. Keep |g| N m / hbar^2 below 5.85; if it is, use a smaller dx.";
+            return Err(Error::Other(problem.into()));
+        }
+        Ok(())
+    }
+
+    /// Vortices must cross a barrier to enter, so descent alone stops at too few. This climbs from
+    /// a likely count in both directions, and leaves the lowest state in the descent.
+    fn try_rings(&mut self) -> Result<()> {
+        let physics = self.simulation.physics();
+        let mut cloud = self.descent.field.clone();
+        let mut lowest = self.descend(1e-2, TRIAL_ITERATIONS)?;
+        // Only the shape of the cloud is wanted.
+        for (shape, psi) in cloud.iter_mut().zip(&self.descent.field) {
+            *shape = psi.norm().into();
+        }
+        let vorticity = physics.mass * physics.rotation / physics.hbar;
+        let healing = healing_length(self.simulation, lowest.gn);
+        let rings = Rings::for_cloud(self.simulation.grid(), &cloud, vorticity, healing);
+        lowest = self.descend(TRIAL_TOLERANCE, TRIAL_ITERATIONS)?;
+        let mut best = self.descent.field.clone();
+
+        let likely = rings.likely_count();
+        let stride = likely.div_ceil(16);
+        let upwards = (likely..).step_by(stride);
+        let downwards = (1..=likely).rev().step_by(stride).skip(1);
+        for counts in [&mut { upwards } as &mut dyn Iterator<Item = usize>, &mut { downwards }] {
+            let (mut fruitless, mut lowest_this_way) = (0, f64::INFINITY);
+            for count in counts {
+                self.descent.field.copy_from_slice(&cloud);
+                rings.imprint(count, &mut self.descent.field);
+                roughen(&mut self.descent.field);
+                let trial = self.descend(TRIAL_TOLERANCE, TRIAL_ITERATIONS)?;
+                let gains = trial.energy < lowest_this_way - 1e-6 * trial.scale;
+                fruitless = if gains { 0 } else { fruitless + 1 };
+                lowest_this_way = lowest_this_way.min(trial.energy);
+                if trial.energy < lowest.energy {
+                    lowest = trial;
+                    best.copy_from_slice(&self.descent.field);
+                }
+                if fruitless == FRUITLESS_TRIALS || self.is_stopped {
+                    break;
+                }
+            }
+        }
+        self.descent.field = best;
+        Ok(())
+    }
+}

@@ -1,0 +1,98 @@
+//! The potential that the fluid feels, evaluated on the host.
+
+use super_hydro_kernels::{Axis, Drive, Grid, Terms};
+
+use crate::{Result, Simulation};
+
+/// A survey samples about this many nodes along each side.
+const SURVEY_SIDE: usize = 192;
+
+/// The sum of the fingers' potentials at a physical `position`.
+pub(super) fn finger_potential(drive: &Drive, grid: &Grid, position: [f64; 2]) -> f64 {
+    let fingers = drive.fingers.iter().filter(|finger| finger.height != 0.0 && finger.radius > 0.0);
+    let potentials = fingers.map(|finger| {
+        let [x, y] = Axis::BOTH.map(|axis| {
+            let (apart, length) =
+                (position[axis as usize] - finger.centre[axis as usize], grid.length(axis));
+            (apart - length * (apart / length).round()) / finger.radius
+        });
+        finger.height * (-(x * x + y * y) / 2.0).exp()
+    });
+    potentials.sum()
+}
+
+/// The model's own potentials at the present time, without the fingers.
+pub(super) struct Landscape {
+    grid: Grid,
+    terms: Terms,
+    drive: Drive,
+}
+
+/// What a coarse look at a [`Landscape`] shows.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Survey {
+    pub lowest: f64,
+    pub highest: f64,
+    /// The rotation at which the fluid would fly to the edge of the box. For a harmonic trap, it is
+    /// the lower frequency.
+    pub trap_frequency: f64,
+}
+
+impl Landscape {
+    pub fn of(simulation: &Simulation) -> Result<Landscape> {
+        Ok(Landscape {
+            grid: simulation.grid(),
+            terms: simulation.terms()?,
+            drive: simulation.drive(),
+        })
+    }
+
+    pub fn at(&self, component: usize, ix: usize, iy: usize) -> f64 {
+        self.terms.potentials[component].at(&self.grid, ix, iy, &self.drive.inputs)
+    }
+
+    /// The nodes of a survey.
+    pub fn nodes(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+        let along = |side: usize| (0..side).step_by(side.div_ceil(SURVEY_SIDE));
+        let ny = self.grid.ny;
+        along(self.grid.nx).flat_map(move |ix| along(ny).map(move |iy| (ix, iy)))
+    }
+
+    pub fn survey(&self, mass: f64) -> Survey {
+        let Grid { nx, ny, .. } = self.grid;
+        let mut survey =
+            Survey { lowest: f64::INFINITY, highest: f64::NEG_INFINITY, trap_frequency: f64::MAX };
+        for component in 0..self.terms.potentials.len() {
+            let mut bottom = f64::INFINITY;
+            for (ix, iy) in self.nodes().chain([(nx / 2, ny / 2)]) {
+                let potential = self.at(component, ix, iy);
+                bottom = bottom.min(potential);
+                survey.highest = survey.highest.max(potential);
+            }
+            survey.lowest = survey.lowest.min(bottom);
+            // The edges where x or y is lowest are the seam, and lie a whole half box away.
+            for (ix, iy) in (0..nx).map(|ix| (ix, 0)).chain((0..ny).map(|iy| (0, iy))) {
+                let radius = self.grid.position(Axis::X, ix).hypot(self.grid.position(Axis::Y, iy));
+                let height = (self.at(component, ix, iy) - bottom).max(0.0);
+                survey.trap_frequency =
+                    survey.trap_frequency.min((2.0 * height / mass).sqrt() / radius);
+            }
+        }
+        survey
+    }
+}
+
+impl Survey {
+    /// Why the trap cannot hold a fluid in a frame that turns at `rotation`, if it cannot.
+    pub fn too_fast(&self, rotation: f64) -> Option<String> {
+        let limit = self.trap_frequency;
+        (rotation != 0.0 && rotation.abs() >= limit * (1.0 - 1e-9)).then(|| {
+            format!(
+                "The rotation, {}, is not below the trap frequency, {}, so the fluid flies out to \
+                 the edge of the box. Rotate more slowly, or tighten the trap.",
+                super::rounded(rotation.abs()),
+                super::rounded(limit),
+            )
+        })
+    }
+}
