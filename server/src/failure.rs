@@ -45,3 +45,9 @@ impl From<super_hydro_kernels::Error> for Failure {
         super_hydro_models::Error::from(error).into()
     }
 }
+
+impl From<super_hydro_models::io::FileError> for Failure {
+    fn from(error: super_hydro_models::io::FileError) -> Failure {
+        Failure::input(error)
+    }
+}

@@ -2,32 +2,40 @@
 
 use std::path::PathBuf;
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
 use crate::config::Flags;
 use crate::failure::Failure;
 
 /// The flags that stand for one key of the config.
-const SETTINGS: [(&str, &str); 9] = [
-    ("backend", "compute.backend"),
-    ("precision", "compute.precision"),
-    ("threads", "compute.threads"),
-    ("model", "server.model"),
-    ("host", "server.host"),
-    ("port", "server.port"),
-    ("fps", "server.fps"),
-    ("shutdown", "server.shutdown"),
-    ("no-browser", "server.browser"),
+const SETTINGS: [(&str, &str); 11] = [
+    ("--backend", "compute.backend"),
+    ("--precision", "compute.precision"),
+    ("--threads", "compute.threads"),
+    ("--model", "server.model"),
+    ("--host", "server.host"),
+    ("--port", "server.port"),
+    ("--fps", "server.fps"),
+    ("--shutdown", "server.shutdown"),
+    ("--no-browser", "server.browser"),
+    ("--token", "server.token"),
+    ("--token-file", "client.token_file"),
 ];
 
-/// The id has dashes, so that it cannot clash with a field of a command's own arguments.
-fn flag(long: &'static str, id: &'static str, value: &'static str, help: &'static str) -> Arg {
-    Arg::new(id).long(long).value_name(value).help(help).allow_negative_numbers(true)
+/// The id keeps its dashes, so that it cannot clash with a field of a command's own arguments.
+fn flag(id: &'static str, value: &'static str, help: &'static str) -> Arg {
+    Arg::new(id).long(&id[2..]).value_name(value).help(help).allow_negative_numbers(true)
+}
+
+/// A flag with no value, which sets its key to `meaning`.
+fn switch(id: &'static str, meaning: &'static str, help: &'static str) -> Arg {
+    Arg::new(id).long(&id[2..]).help(help).num_args(0).default_missing_value(meaning)
 }
 
 /// `--config`, which every command takes.
 pub(super) fn config() -> Arg {
-    flag("config", "--config", "FILE", "Read this file after the usual ones; may be repeated")
+    flag("--config", "FILE", "Read this file after the usual ones; may be repeated")
         .short('c')
         .action(ArgAction::Append)
         .value_parser(value_parser!(PathBuf))
@@ -37,9 +45,9 @@ pub(super) fn config() -> Arg {
 /// `--backend`, `--precision` and `--threads`.
 pub fn compute() -> Vec<Arg> {
     let flags = [
-        flag("backend", "--backend", "auto|cpu|cuda", "Where to compute; auto prefers CUDA"),
-        flag("precision", "--precision", "f32|f64", "The field's floating-point type"),
-        flag("threads", "--threads", "N", "CPU threads; 0 is one for each core"),
+        flag("--backend", "auto|cpu|cuda", "Where to compute; auto prefers CUDA"),
+        flag("--precision", "f32|f64", "The field's floating-point type"),
+        flag("--threads", "N", "CPU threads; 0 is one for each core"),
     ];
     flags.map(|flag| flag.help_heading("Computation")).into()
 }
@@ -47,45 +55,56 @@ pub fn compute() -> Vec<Arg> {
 /// `--model` and `--set`.
 pub fn model() -> Vec<Arg> {
     let flags = [
-        flag("model", "--model", "MODEL", "A model's name, or the path of a .toml file").short('m'),
-        flag("set", "--set", "NAME=VALUE", "Set a parameter of the model; may be repeated")
+        flag("--model", "MODEL", "A model's name, or the path of a .toml file").short('m'),
+        flag("--set", "NAME=VALUE", "Set a parameter of the model; may be repeated")
             .action(ArgAction::Append),
     ];
     flags.map(|flag| flag.help_heading("Model")).into()
 }
 
 /// `--host`, `--port`, `--fps`, `--shutdown` and `--no-browser`.
-pub fn listen() -> Vec<Arg> {
+fn listen() -> Vec<Arg> {
     let flags = [
-        flag("host", "--host", "ADDRESS", "The address to listen on"),
-        flag("port", "--port", "PORT", "The first port to try; 0 lets the system choose")
-            .short('p'),
-        flag("fps", "--fps", "N", "The most frames that a viewer gets each second"),
-        flag("shutdown", "--shutdown", "MINUTES", "Exit after this long idle; 0 is never")
-            .short('s'),
-        Arg::new("--no-browser")
-            .long("no-browser")
-            .help("Do not open the page in a browser")
-            .num_args(0)
-            .default_missing_value("false"),
+        flag("--host", "ADDRESS", "The address to listen on"),
+        flag("--port", "PORT", "The first port to try; 0 lets the system choose").short('p'),
+        flag("--fps", "N", "The most frames that a viewer gets each second"),
+        flag("--shutdown", "MINUTES", "Exit after this long idle; 0 is never").short('s'),
+        switch("--no-browser", "false", "Do not open the page in a browser"),
     ];
     flags.map(|flag| flag.help_heading("Listening")).into()
 }
 
-/// Every group.
+/// [`model`], with MODEL as an operand too.
+pub fn model_operand(required: bool) -> Vec<Arg> {
+    let operand = Arg::new("MODEL")
+        .help("A model's name, or the path of a .toml file")
+        .value_parser(NonEmptyStringValueParser::new())
+        .conflicts_with("--model");
+    let operand = if required { operand.required_unless_present("--model") } else { operand };
+    [vec![operand], model()].concat()
+}
+
+/// The flags of a command that computes and listens.
 pub fn all() -> Vec<Arg> {
-    [model(), compute(), listen()].concat()
+    let token = switch("--token", "true", "Require a token on loopback too");
+    [model(), compute(), listen(), vec![token.help_heading("Listening")]].concat()
+}
+
+/// The flags of a command that listens, and relays to a server.
+pub fn relay() -> Vec<Arg> {
+    [vec![flag("--token-file", "FILE", "A file that holds the server's token")], listen()].concat()
 }
 
 /// Collects whichever of these flags the command was given.
-pub(super) fn read(matches: &ArgMatches) -> Result<Flags, Failure> {
-    let mut flags = Flags::default();
+pub(super) fn read(matches: &ArgMatches, flags: &mut Flags) -> Result<(), Failure> {
     flags.files.extend(values::<PathBuf>(matches, "--config").cloned());
-    for (long, key) in SETTINGS {
-        let origin = format!("--{long}");
-        for text in values::<String>(matches, &origin) {
-            flags.set_key(key, text, &origin)?;
+    for (flag, key) in SETTINGS {
+        for text in values::<String>(matches, flag) {
+            flags.set_key(key, text, flag)?;
         }
+    }
+    for name in values::<String>(matches, "MODEL") {
+        flags.set_key("server.model", name, "--model")?;
     }
     for assignment in values::<String>(matches, "--set") {
         let (name, text) = assignment.split_once('=').ok_or_else(|| {
@@ -93,7 +112,7 @@ pub(super) fn read(matches: &ArgMatches) -> Result<Flags, Failure> {
         })?;
         flags.set_parameter(None, name.trim(), text.trim(), "--set");
     }
-    Ok(flags)
+    Ok(())
 }
 
 fn values<'a, T>(matches: &'a ArgMatches, id: &str) -> impl Iterator<Item = &'a T> + use<'a, T>

@@ -1,6 +1,7 @@
 //! The command line, and the program's two output streams.
 
 pub mod flags;
+mod old_flags;
 mod output;
 
 use std::ffi::OsString;
@@ -34,10 +35,21 @@ pub struct Invocation {
 
 /// Reads the command line and starts the log. Exits after `--help`, or on a usage error.
 pub fn parse(words: Vec<OsString>) -> Result<Invocation, Failure> {
-    let definition = Cli::command().mut_subcommands(|command| command.arg(flags::config()));
-    let matches = definition.get_matches_from(words);
+    let mut definition = Cli::command().mut_subcommands(|command| command.arg(flags::config()));
+    definition.build();
+    let rewritten = old_flags::rewrite(words, &definition)?;
+    let matches = definition.get_matches_from(rewritten.words);
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     output::start_log(cli.verbose);
-    let flags = matches.subcommand().map(|(_, matches)| flags::read(matches)).transpose()?;
-    Ok(Invocation { command: cli.command, flags: flags.unwrap_or_default() })
+    for note in rewritten.notes {
+        tracing::warn!("{note}");
+    }
+    let mut flags = Flags::default();
+    for old in rewritten.values {
+        flags.set_parameter(old.model.as_deref(), &old.name, &old.value, &old.flag);
+    }
+    if let Some((_, matches)) = matches.subcommand() {
+        flags::read(matches, &mut flags)?;
+    }
+    Ok(Invocation { command: cli.command, flags })
 }

@@ -8,9 +8,16 @@ use crate::failure::Failure;
 pub struct Args {}
 
 pub fn run(_: Args, settings: &Settings) -> Result<(), Failure> {
-    let rows = settings
-        .entries()?
-        .into_iter()
-        .map(|entry| [entry.key, format!("= {}", entry.value), format!("# {}", entry.origin)]);
-    cli::print(cli::table(rows))
+    let model = settings.model()?;
+    let chosen = settings.chosen_for(&model)?;
+    let row = |key: &str, value: &str, origin: &str| {
+        [key.to_owned(), format!("= {value}"), format!("# {origin}")]
+    };
+    let entries = settings.entries();
+    cli::print(cli::table(entries.iter().map(|it| row(&it.key, &it.value, &it.origin))))?;
+    if !chosen.is_empty() {
+        let rows = chosen.iter().map(|it| row(&it.name, &it.value.to_string(), &it.origin));
+        cli::print(format!("\n# So {} gets:\n{}", model.name(), cli::table(rows)))?;
+    }
+    Ok(())
 }

@@ -1,6 +1,8 @@
 //! The commands. Each has its own clap `Args`, and a `run(args, &settings)`.
 
 mod config;
+mod doctor;
+mod models;
 
 use clap::Subcommand;
 
@@ -10,15 +12,23 @@ use crate::failure::Failure;
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// List the models, or check and describe one
+    #[command(args = flags::model_operand(false))]
+    Models(models::Args),
     /// Show every setting, its value and where it came from
     #[command(args = flags::all())]
     Config(config::Args),
+    /// Say which back end would run and why; on a GPU, check every kernel against the CPU
+    #[command(args = flags::compute())]
+    Doctor(doctor::Args),
 }
 
 impl Command {
     pub fn run(self, settings: &Settings) -> Result<(), Failure> {
         match self {
+            Command::Models(args) => models::run(args, settings),
             Command::Config(args) => config::run(args, settings),
+            Command::Doctor(args) => doctor::run(args, settings),
         }
     }
 }

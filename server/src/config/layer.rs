@@ -23,6 +23,8 @@ pub struct Assignment {
     pub value: Written,
     /// The file, variable or flag.
     pub origin: String,
+    /// Whether a name that we do not know is only worth a warning, as in the Python program's files.
+    pub lenient: bool,
 }
 
 /// A value as it was written.
@@ -54,8 +56,8 @@ impl Layer {
     }
 
     pub fn assign(&mut self, model: Option<&str>, name: &str, value: Written, origin: &str) {
-        let (model, name) = (model.map(str::to_owned), name.to_owned());
-        self.assignments.push(Assignment { model, name, value, origin: origin.to_owned() });
+        let (model, name, origin) = (model.map(str::to_owned), name.to_owned(), origin.to_owned());
+        self.assignments.push(Assignment { model, name, value, origin, lenient: false });
     }
 }
 

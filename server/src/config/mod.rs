@@ -1,8 +1,12 @@
 //! The settings in force: the defaults, files, the environment and flags, merged key by key.
 
+mod conf_file;
 mod environment;
+mod ini;
 mod keys;
 mod layer;
+pub mod old_names;
+mod parameters;
 mod places;
 mod toml_file;
 
@@ -11,11 +15,14 @@ use std::path::Path;
 use config::{Config, ValueKind};
 use serde::de::DeserializeOwned;
 use super_hydro_kernels::{Backend, BackendChoice, Precision};
+use super_hydro_models::{Catalog, Model, Value, io};
 
 use crate::failure::Failure;
 pub use layer::Flags;
-use layer::Layer;
+use layer::{Assignment, Layer};
+pub use parameters::Chosen;
 use places::Places;
+pub use toml_file::check_format;
 
 const DEFAULTS: &str = include_str!("../../../super_hydro.toml");
 
@@ -23,28 +30,51 @@ const DEFAULTS: &str = include_str!("../../../super_hydro.toml");
 #[derive(Clone)]
 pub struct Settings {
     merged: Config,
+    /// The parameter values of each layer. The last is the flags'.
+    assignments: Vec<Vec<Assignment>>,
+    catalog: Catalog,
     places: Places,
 }
 
-/// One line of `super_hydro config`.
+/// A setting as `super_hydro config` shows it.
 pub struct Entry {
     pub key: String,
     /// As TOML.
     pub value: String,
+    /// `default`, or the file, variable or flag.
     pub origin: String,
 }
 
 impl Settings {
     pub fn load(flags: &Flags) -> Result<Settings, Failure> {
         let places = Places::of_this_process();
-        let mut layers = vec![toml_file::read(DEFAULTS, "default", Path::new(""))?];
+        let mut old = Layer::default();
+        for path in places.old_files() {
+            read_old_file(&mut old, &path)?;
+        }
+        let mut layers = vec![toml_file::read(DEFAULTS, "default", Path::new(""))?, old];
         for path in places.files().iter().chain(&flags.files) {
             layers.push(read_file(path)?);
         }
         layers.push(environment::read(std::env::vars_os())?);
         layers.push(flags.layer.clone());
+        let assignments = layers.iter().map(|layer| layer.assignments.clone()).collect();
         let merged = Config::builder().add_source(layers).build().map_err(Failure::other)?;
-        Ok(Settings { merged, places })
+        let mut settings = Settings { merged, assignments, catalog: Catalog::builtin(), places };
+        settings.add_models_folder()?;
+        Ok(settings)
+    }
+
+    fn add_models_folder(&mut self) -> Result<(), Failure> {
+        let folder: String = self.get("models.folder")?;
+        if !folder.is_empty() {
+            self.catalog = Catalog::with_folder(Path::new(&folder))
+                .map_err(|problem| self.refusal("models.folder", problem))?;
+        }
+        for problem in self.catalog.problems() {
+            tracing::warn!("a model is left out: {problem}");
+        }
+        Ok(())
     }
 
     /// One key, such as `server.port`, or a whole section as a struct. `"auto"` for a number is `None`.
@@ -70,32 +100,104 @@ impl Settings {
         self.get::<String>("compute.precision").ok()?.parse().ok()
     }
 
+    /// The built-in models, and those of `models.folder`.
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    /// The model that the user asked for, or the default one. Checks every parameter value in the
+    /// config, and that this model takes each `--set`.
+    pub fn model(&self) -> Result<Model, Failure> {
+        let model = match self.get::<String>("server.model")?.as_str() {
+            "" => self.catalog.get(Catalog::DEFAULT)?,
+            name if self.is_from_flag("server.model") => self.catalog.find(name)?,
+            name => self.catalog.find(name).map_err(|why| self.refusal("server.model", why))?,
+        };
+        self.flag_values(&model)?;
+        for assignment in self.assignments.iter().flatten() {
+            parameters::check(assignment, &model, &self.catalog)?;
+        }
+        Ok(model)
+    }
+
+    /// The parameter values for any model. A `--set` reaches each model that has its name.
+    pub fn values_for(&self, model: &Model) -> super_hydro_models::Result<Vec<(String, Value)>> {
+        Ok(self.chosen_for(model)?.into_iter().map(|chosen| (chosen.name, chosen.value)).collect())
+    }
+
+    /// [`Settings::values_for`], with origins.
+    pub fn chosen_for(&self, model: &Model) -> super_hydro_models::Result<Vec<Chosen>> {
+        parameters::choose(&self.assignments, model, &self.catalog)
+    }
+
+    /// The values of `--set` alone, each of which `model` must take.
+    pub fn flag_values(&self, model: &Model) -> Result<Vec<(String, Value)>, Failure> {
+        let flags = self.assignments.last().into_iter().flatten();
+        let chosen = flags.filter(|flag| flag.model.is_none()).map(|flag| flag.apply_to(model));
+        chosen.map(|chosen| Ok(chosen.map(|chosen| (chosen.name, chosen.value))?)).collect()
+    }
+
+    /// `default`, or the file, variable or flag that set the key.
+    pub fn origin(&self, path: &str) -> String {
+        self.entry(path).origin
+    }
+
+    pub fn is_from_flag(&self, path: &str) -> bool {
+        self.origin(path).starts_with("--")
+    }
+
     /// Gives a user who has no config file a commented-out one. Listening commands call this.
     pub fn offer_user_file(&self) {
         self.places.offer_user_file(DEFAULTS);
     }
 
-    pub fn entries(&self) -> Result<Vec<Entry>, Failure> {
-        keys::paths().map(|path| self.entry(path)).collect()
+    /// Every key, then every parameter value that no later one of the same key replaces.
+    pub fn entries(&self) -> Vec<Entry> {
+        let mut entries: Vec<Entry> = keys::paths().map(|path| self.entry(path)).collect();
+        for assignment in self.assignments.iter().flatten() {
+            let Ok(value) = assignment.value() else { continue };
+            let (key, origin) = (assignment.key(), assignment.origin.clone());
+            entries.retain(|entry| !entry.key.eq_ignore_ascii_case(&key));
+            entries.push(Entry { key, value: value.to_string(), origin });
+        }
+        entries
     }
 
-    fn entry(&self, path: &str) -> Result<Entry, Failure> {
+    fn entry(&self, path: &str) -> Entry {
         let (section, name) = path.split_once('.').unwrap_or_default();
         // An origin survives `get_table`, but not `get`.
-        let section = self.merged.get_table(section).map_err(Failure::other)?;
-        let value = section.get(name).cloned().unwrap_or_default();
-        let text = match &value.kind {
+        let mut section = self.merged.get_table(section).unwrap_or_default();
+        let value = section.swap_remove(name).unwrap_or_default();
+        let origin = value.origin().unwrap_or_default().to_owned();
+        let value = match value.kind {
             ValueKind::Nil => toml::Value::from("auto").to_string(),
-            ValueKind::String(text) => toml::Value::from(text.as_str()).to_string(),
-            other => other.to_string(),
+            ValueKind::String(_) | ValueKind::Array(_) => {
+                value.try_deserialize::<toml::Value>().map(|v| v.to_string()).unwrap_or_default()
+            }
+            scalar => scalar.to_string(),
         };
-        Ok(Entry { key: path.into(), value: text, origin: value.origin().unwrap_or("").into() })
+        Entry { key: path.into(), value, origin }
+    }
+
+    fn refusal(&self, path: &str, problem: impl std::fmt::Display) -> Failure {
+        Failure::input(format!("{}: {path}: {problem}", self.origin(path)))
     }
 }
 
 fn read_file(path: &Path) -> Result<Layer, Failure> {
-    let origin = path.display().to_string();
-    let text = std::fs::read_to_string(path)
-        .map_err(|error| Failure::input(format!("{origin}: cannot be read: {error}")))?;
-    toml_file::read(&text, &origin, path.parent().unwrap_or(Path::new("")))
+    let extension = path.extension().unwrap_or_default();
+    if ["conf", "ini", "cfg"].iter().any(|old| extension.eq_ignore_ascii_case(old)) {
+        let mut layer = Layer::default();
+        read_old_file(&mut layer, path)?;
+        return Ok(layer);
+    }
+    toml_file::read(&io::read_text(path)?, &path.display().to_string(), folder_of(path))
+}
+
+fn read_old_file(layer: &mut Layer, path: &Path) -> Result<(), Failure> {
+    conf_file::read(layer, &io::read_text(path)?, &path.display().to_string(), folder_of(path))
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(Path::new(""))
 }

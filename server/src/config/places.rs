@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 const FILE: &str = "super_hydro.toml";
+const OLD_FILE: &str = "super_hydro.conf";
 
 /// The folders that may hold config files. A process may lack any of them.
 #[derive(Debug, Clone)]
@@ -30,6 +31,18 @@ impl Places {
             self.user_file(),
             within(&self.home, FILE),
             within(&self.working, FILE),
+        ])
+    }
+
+    /// The Python super_hydro's files that exist, in its order.
+    pub fn old_files(&self) -> Vec<PathBuf> {
+        existing([
+            self.xdg.as_ref().map(|xdg| xdg.join("super_hydro").join(OLD_FILE)),
+            Some(self.system.join(OLD_FILE)),
+            within(&self.xdg, OLD_FILE),
+            within(&self.home, ".super_hydro.conf"),
+            within(&self.home, OLD_FILE),
+            within(&self.working, OLD_FILE),
         ])
     }
 

@@ -13,10 +13,9 @@ const FORMAT: i64 = 1;
 
 /// `origin` names the text in errors, and relative paths start at `folder`.
 pub fn read(text: &str, origin: &str, folder: &Path) -> Result<Layer, Failure> {
-    let mut table: Table =
-        text.parse().map_err(|error| Failure::input(format!("{origin}: {error}")))?;
+    let mut table = super_hydro_models::parse_toml(text, origin)?;
     // First, since a newer file may have keys that this version lacks.
-    check_format(table.remove("format"), origin)?;
+    check_format(table.remove("format").as_ref(), FORMAT, origin)?;
     let mut layer = Layer::default();
     for (section, content) in table {
         match (section.to_ascii_lowercase().as_str(), content) {
@@ -47,14 +46,16 @@ pub fn read(text: &str, origin: &str, folder: &Path) -> Result<Layer, Failure> {
     Ok(layer)
 }
 
-fn check_format(format: Option<Value>, origin: &str) -> Result<(), Failure> {
+/// Refuses a file whose `format` is later than `newest`. A file may leave it out.
+pub fn check_format(format: Option<&Value>, newest: i64, origin: &str) -> Result<(), Failure> {
     let problem = match format {
-        None | Some(Value::Integer(1..=FORMAT)) => return Ok(()),
+        None => return Ok(()),
+        Some(Value::Integer(version)) if (1..=newest).contains(version) => return Ok(()),
         Some(Value::Integer(newer @ 1..)) => format!(
-            "this file is format {newer}, and this super_hydro reads up to format {FORMAT}. \
+            "this file is format {newer}, and this super_hydro reads up to format {newest}. \
              Upgrade super_hydro."
         ),
-        Some(other) => format!("{other} is not a format version. Write format = {FORMAT}."),
+        Some(other) => format!("{other} is not a format version. Write format = {newest}."),
     };
     Err(Failure::input(format!("{origin}: format: {problem}")))
 }
