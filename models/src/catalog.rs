@@ -15,8 +15,8 @@ macro_rules! embedded {
 /// In gallery order.
 static BUILTIN: LazyLock<Vec<Model>> = LazyLock::new(|| {
     let files = embedded![
-        "gpe.BEC",
         "gpe.BECFlow",
+        "gpe.BEC",
         "gpe.Turbulence",
         "gpe.BECVortices",
         "gpe.VortexLattice",
@@ -46,7 +46,7 @@ pub struct Catalog {
 
 impl Catalog {
     /// The name of the model that opens when none is asked for.
-    pub const DEFAULT: &str = "gpe.BEC";
+    pub const DEFAULT: &str = "gpe.BECFlow";
 
     pub fn builtin() -> Catalog {
         Catalog { models: BUILTIN.clone(), broken: Vec::new() }
