@@ -30,7 +30,12 @@ fn flag(id: &'static str, value: &'static str, help: &'static str) -> Arg {
 
 /// A flag with no value, which sets its key to `meaning`.
 fn switch(id: &'static str, meaning: &'static str, help: &'static str) -> Arg {
-    Arg::new(id).long(&id[2..]).help(help).num_args(0).default_missing_value(meaning)
+    Arg::new(id)
+        .long(&id[2..])
+        .help(help)
+        .action(ArgAction::Set)
+        .num_args(0)
+        .default_missing_value(meaning)
 }
 
 /// `--config`, which every command takes.

@@ -3,6 +3,7 @@
 mod config;
 mod doctor;
 mod models;
+mod run;
 
 use clap::Subcommand;
 
@@ -12,6 +13,9 @@ use crate::failure::Failure;
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// One headless run, written to a folder
+    #[command(args = flags::model_operand(true), args = flags::compute())]
+    Run(run::Args),
     /// List the models, or check and describe one
     #[command(args = flags::model_operand(false))]
     Models(models::Args),
@@ -26,6 +30,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, settings: &Settings) -> Result<(), Failure> {
         match self {
+            Command::Run(args) => run::run(args, settings),
             Command::Models(args) => models::run(args, settings),
             Command::Config(args) => config::run(args, settings),
             Command::Doctor(args) => doctor::run(args, settings),

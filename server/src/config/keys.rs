@@ -77,7 +77,8 @@ impl Key {
     pub fn find(path: &str) -> Result<&'static Key, String> {
         KEYS.iter().find(|key| key.path.eq_ignore_ascii_case(path)).ok_or_else(|| {
             let name = path.rsplit('.').next().unwrap_or(path);
-            let hints = [path, name].map(|near| super_hydro_models::did_you_mean(near, paths()));
+            // The name alone comes first, since the section is the likelier slip.
+            let hints = [name, path].map(|near| super_hydro_models::did_you_mean(near, paths()));
             let hint = hints.into_iter().find(|hint| !hint.is_empty());
             let fallback = " `super_hydro config` lists them; parameters of models go under \
                             [parameters].";

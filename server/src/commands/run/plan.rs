@@ -1,0 +1,78 @@
+//! What to run: everything that decides the result.
+
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use super_hydro_kernels::Precision;
+use super_hydro_models::{Model, Value};
+
+use super::{Args, record};
+use crate::config::Settings;
+use crate::failure::Failure;
+
+/// Where a run ends.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Goal {
+    Steps(u64),
+    Time(f64),
+    GroundState,
+}
+
+pub struct Plan {
+    pub model: Model,
+    /// Where the model's relative paths start.
+    pub files: PathBuf,
+    /// Later ones win.
+    pub values: Vec<(String, Value)>,
+    pub precision: Precision,
+    pub goal: Goal,
+    pub initial: Option<PathBuf>,
+    pub sample_every: Option<NonZeroU64>,
+    pub spectra: bool,
+}
+
+impl Plan {
+    pub fn new(args: &Args, settings: &Settings) -> Result<Plan, Failure> {
+        match record::read(Path::new(&settings.get::<String>("server.model")?))? {
+            Some(earlier) => earlier.amended(args, settings),
+            None => Plan::fresh(args, settings),
+        }
+    }
+
+    fn fresh(args: &Args, settings: &Settings) -> Result<Plan, Failure> {
+        let model = settings.model()?;
+        let no_goal =
+            || Failure::input("say how far to run: --steps N, --time T or --ground-state.");
+        Ok(Plan {
+            values: settings.values_for(&model)?,
+            files: model.path().and_then(Path::parent).unwrap_or(Path::new("")).into(),
+            model,
+            precision: settings.precision().unwrap_or(Precision::F64),
+            goal: goal(args).ok_or_else(no_goal)?,
+            initial: args.initial.clone(),
+            sample_every: args.sample_every,
+            spectra: args.spectra,
+        })
+    }
+
+    /// Only flags change a repeated run. Config files do not, or it would differ between machines.
+    fn amended(mut self, args: &Args, settings: &Settings) -> Result<Plan, Failure> {
+        self.values.extend(settings.flag_values(&self.model)?);
+        let precision = settings.precision().filter(|_| settings.is_from_flag("compute.precision"));
+        Ok(Plan {
+            precision: precision.unwrap_or(self.precision),
+            goal: goal(args).unwrap_or(self.goal),
+            initial: args.initial.clone().or(self.initial),
+            sample_every: args.sample_every.or(self.sample_every),
+            spectra: args.spectra || self.spectra,
+            ..self
+        })
+    }
+}
+
+fn goal(args: &Args) -> Option<Goal> {
+    let ground_state = args.ground_state.then_some(Goal::GroundState);
+    args.steps.map(Goal::Steps).or(args.time.map(Goal::Time)).or(ground_state)
+}

@@ -1,0 +1,129 @@
+//! `run.toml`: with the copies in `run-inputs`, all that is needed to repeat a run.
+
+use std::io::Write;
+use std::num::NonZeroU64;
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use super_hydro_models::{Files, Model, Simulation, Value, io, parse_toml};
+
+use super::folder::{self, Folder};
+use super::plan::{Goal, Plan};
+use crate::config::check_format;
+use crate::failure::Failure;
+
+const FORMAT: i64 = 1;
+const HEADING: &str = "# To repeat this run: super_hydro run run.toml --out DIR";
+
+/// Relative paths start at the file's folder.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Record {
+    format: i64,
+    /// The version that wrote it.
+    super_hydro: String,
+    run: Run,
+    parameters: toml::Table,
+    model: ModelText,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Run {
+    precision: String,
+    /// For the reader. A repeat uses the back end of its own machine.
+    backend: String,
+    initial: Option<PathBuf>,
+    sample_every: Option<NonZeroU64>,
+    spectra: bool,
+    goal: Goal,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ModelText {
+    /// Where the arrays and pictures that the text names are.
+    folder: Option<PathBuf>,
+    text: String,
+}
+
+/// Call it before the first step, since `--time` then changes `dt`.
+pub fn write(plan: &Plan, simulation: &Simulation, folder: &mut Folder) -> Result<(), Failure> {
+    let initial =
+        plan.initial.as_ref().map(|path| folder.keep_input(path, Path::new("initial.npy")));
+    let mut parameters = toml::Table::new();
+    for (name, value) in simulation.settings() {
+        parameters.insert(name, value.to_string().parse().map_err(Failure::other)?);
+    }
+    let record = Record {
+        format: FORMAT,
+        super_hydro: env!("CARGO_PKG_VERSION").into(),
+        run: Run {
+            precision: plan.precision.to_string(),
+            backend: simulation.backend().name().into(),
+            initial: initial.transpose()?,
+            sample_every: plan.sample_every,
+            spectra: plan.spectra,
+            goal: plan.goal,
+        },
+        parameters,
+        model: ModelText { folder: keep_files(plan, folder)?, text: plan.model.text().into() },
+    };
+    let text = toml::to_string(&record).map_err(Failure::other)?;
+    folder.draft(folder::RECORD, |file| write!(file, "{HEADING}\n{text}"))
+}
+
+/// Copies the files that the model reads, and says where a repeat finds them.
+fn keep_files(plan: &Plan, folder: &mut Folder) -> Result<Option<PathBuf>, Failure> {
+    let files = plan.model.files();
+    if files.is_empty() {
+        return Ok(None);
+    }
+    let stays_inside = |file: &PathBuf| {
+        file.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+    };
+    if !files.iter().all(stays_inside) {
+        tracing::warn!("the model reads files outside its folder, so a repeat needs them in place");
+        return std::path::absolute(plan.files.join(".")).map(Some).map_err(Failure::other);
+    }
+    for file in files {
+        folder.keep_input(&plan.files.join(file), &Path::new("model").join(file))?;
+    }
+    Ok(Some(Path::new(folder::INPUTS).join("model")))
+}
+
+/// The plan that `path` records, or `None` where it is some other thing, such as a model.
+pub fn read(path: &Path) -> Result<Option<Plan>, Failure> {
+    let origin = path.display().to_string();
+    let table = io::read_text(path).ok().and_then(|text| parse_toml(&text, &origin).ok());
+    let Some(table) = table.filter(|table| table.contains_key("super_hydro")) else {
+        return Ok(None);
+    };
+    check_format(table.get("format"), FORMAT, &origin)?;
+    let refuse = |problem: String| Failure::input(format!("{origin}: {}", problem.trim_end()));
+    let Record { run, parameters, model, .. } =
+        table.try_into().map_err(|problem: toml::de::Error| refuse(problem.to_string()))?;
+    let home = path.parent().unwrap_or(Path::new(""));
+    let files = home.join(model.folder.unwrap_or_default());
+    let model = Model::from_text(
+        &model.text,
+        &format!("{origin}: model"),
+        Files::RelativeTo(files.clone()),
+    )?;
+    let values = parameters.iter().map(|(name, value)| {
+        let accepted =
+            Value::try_from(value).and_then(|value| model.parameter(name)?.accept(value));
+        let value = accepted.map_err(|problem| refuse(format!("parameters.{name}: {problem}")))?;
+        Ok((name.clone(), value))
+    });
+    Ok(Some(Plan {
+        values: values.collect::<Result<_, Failure>>()?,
+        model,
+        files,
+        precision: run.precision.parse().map_err(refuse)?,
+        goal: run.goal,
+        initial: run.initial.map(|file| home.join(file)),
+        sample_every: run.sample_every,
+        spectra: run.spectra,
+    }))
+}

@@ -1,0 +1,9 @@
+//! The real binary, run as a user runs it.
+
+mod bad_input;
+mod commands;
+mod config;
+mod old;
+mod run;
+mod run_folder;
+mod sandbox;
