@@ -3,19 +3,10 @@
 use num_complex::Complex64;
 
 use super::lanes::Lanes;
+use super::memory::filled;
 use super::pack::Pack;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::grid::{Axis, Grid};
-
-/// `length` copies of `value`, or an error where the memory cannot be had.
-pub(super) fn filled<T: Clone>(length: usize, value: T) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    values.try_reserve_exact(length).map_err(|_| {
-        Error::OutOfMemory("the grid does not fit in memory; lower Nx and Ny".into())
-    })?;
-    values.resize(length, value);
-    Ok(values)
-}
 
 /// The field as `[component][iy / LEN][ix]`, with `iy % LEN` in the lanes.
 ///

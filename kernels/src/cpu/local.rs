@@ -1,12 +1,11 @@
 //! What acts in position space: potentials, fingers, interaction and coupling.
 
-use num_complex::Complex64;
-
 use super::fingers::Fingers;
 use super::lanes::Lanes;
-use super::math::{self, Exponential};
+use super::math;
 use super::pack::Pack;
 use super::program::{Program, Register, STRETCH, Stretch};
+use super::propagator::{Mixer, Propagator, Values};
 use crate::MAX_COMPONENTS;
 use crate::device::{Part, PerComponent};
 use crate::equation::{Drive, Terms};
@@ -46,27 +45,11 @@ pub(super) struct Registers<V> {
     with_fingers: [Register<V>; MAX_COMPONENTS],
 }
 
-/// The terms on one stretch. Those that the equation lacks are empty.
-struct Values<'a, V> {
-    /// With the fingers.
-    potentials: [&'a [V]; MAX_COMPONENTS],
-    bare_potentials: [&'a [V]; MAX_COMPONENTS],
-    amplitude: &'a [V],
-    phase: &'a [V],
-}
-
 /// Everything that acts in position space at one instant.
 pub(super) struct Local<'a, V> {
     pub programs: &'a Programs<V>,
     pub fingers: &'a Fingers<V>,
     pub drive: &'a Drive,
-}
-
-/// `exp(exponent U)` and the gains of one step.
-#[derive(Clone, Copy)]
-pub(super) struct Propagator {
-    pub exponent: Complex64,
-    pub gains: PerComponent,
 }
 
 impl<V: Lanes> Local<'_, V> {
@@ -106,10 +89,10 @@ impl<V: Lanes> Local<'_, V> {
         registers: &mut Registers<V>,
     ) -> PerComponent {
         self.prepare(registers);
-        let (length, damped) = (lines[0].len(), propagator.exponent.re != 0.0);
-        let mixer = self.programs.programs.get(MAX_COMPONENTS).map(|amplitude| {
-            Mixer::new(propagator.exponent / 2.0, amplitude.uniform(&self.drive.inputs))
-        });
+        let length = lines[0].len();
+        let amplitude = self.programs.programs.get(MAX_COMPONENTS);
+        let uniform = amplitude.and_then(|amplitude| amplitude.uniform(&self.drive.inputs));
+        let mixer = Mixer::new(propagator.exponent / 2.0, uniform);
         let g = self.drive.interaction;
         let mut totals = PerComponent::default();
         lines[0][0].re.vectorized(
@@ -119,12 +102,11 @@ impl<V: Lanes> Local<'_, V> {
                     let at = Stretch { axis, strip, start, length: STRETCH.min(length - start) };
                     let values = self.values(at, lines.len(), registers);
                     let range = start..start + at.length;
-                    let sums = match (&mut *lines, damped) {
-                        ([psi], false) => one::<V, false>(&mut psi[range], &values, g, propagator),
-                        ([psi], true) => one::<V, true>(&mut psi[range], &values, g, propagator),
-                        ([a, b], _) => {
+                    let sums = match &mut *lines {
+                        [psi] => propagator.one(&mut psi[range], values.potentials[0], g[0][0]),
+                        [a, b] => {
                             let pair = [&mut a[range.clone()], &mut b[range]];
-                            two(pair, &values, g, propagator, mixer.as_ref())
+                            propagator.two(pair, &values, g, &mixer)
                         }
                         _ => unreachable!("a field has one or two components"),
                     };
@@ -187,107 +169,5 @@ impl<V: Lanes> Local<'_, V> {
                 }
             },
         );
-    }
-}
-
-type Interaction = [[f64; MAX_COMPONENTS]; MAX_COMPONENTS];
-
-#[inline(always)]
-fn one<V: Lanes, const DAMPED: bool>(
-    psi: &mut [Pack<V>],
-    values: &Values<'_, V>,
-    g: Interaction,
-    Propagator { exponent, gains }: Propagator,
-) -> PerComponent {
-    let like = psi[0].re;
-    let (exponential, g, gain) =
-        (Exponential::new(like, exponent), like.all(g[0][0]), like.all(gains[0]));
-    let mut sum = like.all(0.0);
-    for (psi, &potential) in psi.iter_mut().zip(values.potentials[0]) {
-        *psi = *psi * exponential.at::<DAMPED>(psi.norm_sqr().mul_add(g, potential), gain);
-        sum += psi.norm_sqr();
-    }
-    [sum.reduce_sum().into(), 0.0]
-}
-
-#[inline(always)]
-fn two<V: Lanes>(
-    [first, second]: [&mut [Pack<V>]; 2],
-    values: &Values<'_, V>,
-    g: Interaction,
-    Propagator { exponent, gains }: Propagator,
-    mixer: Option<&Mixer>,
-) -> PerComponent {
-    let like = first[0].re;
-    let (exponential, unit) = (Exponential::new(like, exponent), like.all(1.0));
-    let (g_a, g_b) =
-        ([like.all(g[0][0]), like.all(g[0][1])], [like.all(g[1][0]), like.all(g[1][1])]);
-    let gains = [like.all(gains[0]), like.all(gains[1])];
-    let mut sums = [like.all(0.0); 2];
-    let potentials = values.potentials[0].iter().zip(values.potentials[1]);
-    for (index, ((a, b), (&v_a, &v_b))) in first.iter_mut().zip(second).zip(potentials).enumerate()
-    {
-        let (mut pair, mut mix) = ([*a, *b], None);
-        if let Some(mixer) = mixer {
-            pair = mix.insert(mixer.at(values.amplitude[index], values.phase[index])).apply(pair);
-        }
-        let (n_a, n_b) = (pair[0].norm_sqr(), pair[1].norm_sqr());
-        let u_a = n_a.mul_add(g_a[0], n_b.mul_add(g_a[1], v_a));
-        let u_b = n_a.mul_add(g_b[0], n_b.mul_add(g_b[1], v_b));
-        pair = if exponent.re == 0.0 {
-            [
-                pair[0] * exponential.at::<false>(u_a, unit),
-                pair[1] * exponential.at::<false>(u_b, unit),
-            ]
-        } else {
-            [
-                pair[0] * exponential.at::<true>(u_a, unit),
-                pair[1] * exponential.at::<true>(u_b, unit),
-            ]
-        };
-        if let Some(mix) = &mix {
-            pair = mix.apply(pair);
-        }
-        (*a, *b) = (pair[0].scale(gains[0]), pair[1].scale(gains[1]));
-        sums = [sums[0] + a.norm_sqr(), sums[1] + b.norm_sqr()];
-    }
-    [sums[0].reduce_sum().into(), sums[1].reduce_sum().into()]
-}
-
-/// Makes `exp(exponent C)` from the coupling's amplitude and phase.
-struct Mixer {
-    exponent: Complex64,
-    /// `cosh` and `sinh` of `exponent · amplitude`, where the amplitude is uniform.
-    uniform: Option<(Complex64, Complex64)>,
-}
-
-/// A 2 by 2 matrix with equal diagonal entries.
-struct Mix<V> {
-    diagonal: Pack<V>,
-    upper: Pack<V>,
-    lower: Pack<V>,
-}
-
-impl Mixer {
-    fn new(exponent: Complex64, amplitude: Option<f64>) -> Mixer {
-        let angle = amplitude.map(|amplitude| exponent * amplitude);
-        Mixer { exponent, uniform: angle.map(|angle| (angle.cosh(), angle.sinh())) }
-    }
-
-    #[inline(always)]
-    fn at<V: Lanes>(&self, amplitude: V, phase: V) -> Mix<V> {
-        let (cosh, sinh) = match self.uniform {
-            Some((cosh, sinh)) => (Pack::all(phase, cosh), Pack::all(phase, sinh)),
-            None => Exponential::new(phase, self.exponent).hyperbolic(amplitude),
-        };
-        let turn = math::cis(phase);
-        Mix { diagonal: cosh, upper: sinh * turn, lower: sinh.mul_conj(turn) }
-    }
-}
-
-impl<V: Lanes> Mix<V> {
-    #[inline(always)]
-    fn apply(&self, [a, b]: [Pack<V>; 2]) -> [Pack<V>; 2] {
-        [self.diagonal * a + self.upper * b, self.diagonal * b + self.lower * a]
     }
 }

@@ -121,33 +121,35 @@ pub(super) fn atan2<V: Lanes>(y: V, x: V) -> V {
 pub(super) struct Exponential<V> {
     half_turns: V,
     doublings: V,
+    /// Up to this `|x|` the series are short and need no reduction. An accurate step is that small
+    /// nearly everywhere but in walls.
+    small: V,
 }
 
 impl<V: Lanes> Exponential<V> {
     #[inline(always)]
     pub fn new(like: V, exponent: Complex64) -> Self {
+        let (half_turns, doublings) = (exponent.im * FRAC_1_PI, exponent.re * LOG2_E);
         Exponential {
-            half_turns: like.all(exponent.im * FRAC_1_PI),
-            doublings: like.all(exponent.re * LOG2_E),
+            half_turns: like.all(half_turns),
+            doublings: like.all(doublings),
+            small: like.all(f64::max(16.0 * half_turns.abs(), 64.0 * doublings.abs()).recip()),
         }
     }
 
     /// `gain · exp(exponent · x)`. Unless `DAMPED`, the exponent's real part is taken as 0.
     #[inline(always)]
     pub fn at<const DAMPED: bool>(self, x: V, gain: V) -> Pack<V> {
-        let magnitude = if DAMPED { gain * exp2(x * self.doublings) } else { gain };
-        polar(magnitude, x * self.half_turns)
-    }
-
-    /// `cosh` and `sinh` of `exponent · x`.
-    #[inline(always)]
-    pub fn hyperbolic(self, x: V) -> (Pack<V>, Pack<V>) {
-        let turn = polar(x.all(0.5), x * self.half_turns);
-        let grow = exp2(x * self.doublings);
-        let (even, odd) = (grow + grow.recip(), grow - grow.recip());
-        (
-            Pack { re: even * turn.re, im: odd * turn.im },
-            Pack { re: odd * turn.re, im: even * turn.im },
-        )
+        let (half_turns, doublings) = (x * self.half_turns, x * self.doublings);
+        if x.abs().simd_le(self.small).all_true() {
+            let magnitude = if DAMPED { gain * series::<V, 4, 7>(doublings, &EXP2) } else { gain };
+            let square = half_turns * half_turns;
+            Pack {
+                re: series::<V, 4, 6>(square, &COS_PI) * magnitude,
+                im: series::<V, 3, 6>(square, &SIN_PI) * (half_turns * magnitude),
+            }
+        } else {
+            polar(if DAMPED { gain * exp2(doublings) } else { gain }, half_turns)
+        }
     }
 }

@@ -122,18 +122,18 @@ impl<V: Lanes> Mul for Pack<V> {
 #[inline(always)]
 pub(super) fn transpose<V: Lanes>(from: &[Pack<V>], to: &mut [Pack<V>]) {
     let (from, to) = (&from[..V::LEN], &mut to[..V::LEN]);
-    let mut rows = [from[0].re; MAX_LANES];
-    for (row, pack) in rows.iter_mut().zip(from) {
-        *row = pack.re;
+    let (mut re, mut im) = ([from[0].re; MAX_LANES], [from[0].im; MAX_LANES]);
+    for row in 0..V::LEN {
+        re[row] = from[row].re;
     }
-    for (pack, row) in to.iter_mut().zip(transposed(rows)) {
-        pack.re = row;
+    re = transposed(re);
+    for row in 0..V::LEN {
+        to[row].re = re[row];
+        im[row] = from[row].im;
     }
-    for (row, pack) in rows.iter_mut().zip(from) {
-        *row = pack.im;
-    }
-    for (pack, row) in to.iter_mut().zip(transposed(rows)) {
-        pack.im = row;
+    im = transposed(im);
+    for row in 0..V::LEN {
+        to[row].im = im[row];
     }
 }
 

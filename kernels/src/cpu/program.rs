@@ -2,9 +2,9 @@
 
 use std::f64::consts::LOG2_E;
 
-use super::field::filled;
 use super::lanes::{Lanes, Mask};
 use super::math;
+use super::memory::filled;
 use crate::error::Result;
 use crate::grid::{Axis, Grid};
 use crate::term::{Instruction, Op, Profile, Term};

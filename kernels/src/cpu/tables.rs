@@ -3,8 +3,8 @@
 use num_complex::{Complex, Complex64};
 
 use super::fft::{Factors, Fft};
-use super::field::filled;
 use super::lanes::{Lanes, round_complex};
+use super::memory::filled;
 use super::pack::Pack;
 use crate::device::Multiplier;
 use crate::error::Result;
