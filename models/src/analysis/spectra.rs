@@ -39,9 +39,6 @@ pub fn spectra(simulation: &Simulation, field: &[Complex64]) -> Spectra {
         ..Spectra::default()
     };
     let total: f64 = field.iter().map(Complex64::norm_sqr).sum();
-    if total == 0.0 {
-        return spectra;
-    }
     // In these units the flow suits single precision, whatever the model's own.
     let unit = total.sqrt() * spacing;
     let energy_unit = (physics.hbar * spacing).powi(2) / (2.0 * physics.mass);

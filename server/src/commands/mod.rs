@@ -4,6 +4,7 @@ mod config;
 mod doctor;
 mod models;
 mod run;
+mod validate;
 
 use clap::Subcommand;
 
@@ -25,6 +26,9 @@ pub enum Command {
     /// Say which back end would run and why; on a GPU, check every kernel against the CPU
     #[command(args = flags::compute())]
     Doctor(doctor::Args),
+    /// Check the physics against known values, on this machine's back end
+    #[command(args = flags::compute())]
+    Validate(validate::Args),
 }
 
 impl Command {
@@ -34,6 +38,7 @@ impl Command {
             Command::Models(args) => models::run(args, settings),
             Command::Config(args) => config::run(args, settings),
             Command::Doctor(args) => doctor::run(args, settings),
+            Command::Validate(args) => validate::run(args, settings),
         }
     }
 }

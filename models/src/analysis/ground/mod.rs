@@ -5,7 +5,6 @@ mod hamiltonian;
 mod line;
 mod seeds;
 
-use num_complex::Complex64;
 use serde::Serialize;
 
 use self::descent::{Descent, Measure};
@@ -63,10 +62,6 @@ pub fn ground_state(
         }
     }
     let field = simulation.field()?;
-    if field.iter().all(|&psi| psi == Complex64::ZERO) {
-        let problem = "The start is empty, so it has no ground state. Give it an amplitude.";
-        return Err(Error::Input(problem.into()));
-    }
     let needs_vortices = physics.rotation != 0.0 && vortices(simulation, &field).is_empty();
     let hamiltonian = Hamiltonian::of(simulation)?;
     // A symmetric start can be a saddle of these. Elsewhere its symmetry is kept, so that a central

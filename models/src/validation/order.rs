@@ -1,0 +1,69 @@
+//! How the error falls as the time step is halved.
+
+use super::lab::{COUPLED, Lab, Settings, TRAP, UNIFORM, distance, run_for, square};
+use super::{Check, Measurement};
+use crate::analysis::observe;
+use crate::{Result, Value};
+
+pub(super) const CHECKS: &[Check] = &[
+    Check::quick("step: second order", second_order),
+    Check::quick("step: first order", first_order),
+    Check::quick("step: norm", norm_is_kept),
+];
+
+const CLOUD: Settings<'_> = &[("beta", 5.0), ("x0", 0.5), ("omega_y", 1.3)];
+
+fn second_order(lab: &Lab) -> Result<Vec<Measurement>> {
+    let ratio = |name: &str, model, more| {
+        let measured = error_ratio(lab, model, more, 0.025, None)?;
+        Ok(Measurement::one_percent(format!("error ratio {name}"), 4.0, measured))
+    };
+    let with = |setting| [CLOUD, &[setting]].concat();
+    let (turning, shaken) = (with(("Omega", 0.5)), with(("shake", 0.5)));
+    [
+        ratio("in a trap", TRAP, CLOUD),
+        ratio("with rotation", TRAP, &turning),
+        ratio("with a moving potential", TRAP, &shaken),
+        ratio("with coupling", COUPLED, &[]),
+    ]
+    .into_iter()
+    .collect()
+}
+
+fn first_order(lab: &Lab) -> Result<Vec<Measurement>> {
+    let cooled = error_ratio(lab, TRAP, &[("beta", 15.0), ("cooling", 0.5)], 0.004, None)?;
+    let pulled =
+        error_ratio(lab, UNIFORM, &[("finger_V0_mu", 3.0)], 0.004, Some(("finger_x", 0.53)))?;
+    Ok(vec![
+        Measurement::one_percent("error ratio with cooling", 2.0, cooled),
+        Measurement::one_percent("error ratio with the finger's spring", 2.0, pulled),
+    ])
+}
+
+/// The ratio of the changes from two successive halvings of `dt`. `change` is made at t = 0.
+fn error_ratio(
+    lab: &Lab,
+    model: &str,
+    settings: Settings<'_>,
+    dt: f64,
+    change: Option<(&str, f64)>,
+) -> Result<f64> {
+    let end = |dt: f64| {
+        let mut simulation = lab.start(model, &[&square(32, 12.8), settings, &[("dt", dt)]])?;
+        if let Some((name, value)) = change {
+            simulation.set(name, Value::Number(value))?;
+        }
+        run_for(&mut simulation, 1.0)?;
+        simulation.field()
+    };
+    let (long, middle, short) = (end(dt)?, end(dt / 2.0)?, end(dt / 4.0)?);
+    Ok(distance(&long, &middle) / distance(&middle, &short))
+}
+
+fn norm_is_kept(lab: &Lab) -> Result<Vec<Measurement>> {
+    let steps = 10_000;
+    let mut simulation = lab.start(TRAP, &[&square(32, 12.8), CLOUD, &[("dt", 0.01)]])?;
+    simulation.advance(steps)?;
+    let norm = observe(&mut simulation)?.norm;
+    Ok(vec![Measurement::within("after 10000 steps", 1.0, norm, lab.rounding(steps))])
+}
