@@ -1,0 +1,143 @@
+//! Recovery from failures, which are injected since no request should be able to cause them.
+
+use super_hydro_client::wire::{Message, Value};
+use super_hydro_kernels::{Backend, BackendChoice, Precision};
+use super_hydro_models::{Catalog, Error, Files, Model};
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+
+use super::*;
+
+pub type Heard = UnboundedReceiver<(SimulationId, Report)>;
+
+pub const TINY: &str = r#"
+format = 1
+name = "tiny"
+title = "A uniform fluid"
+[grid]
+Nx = 16
+Ny = 8
+dx = 1
+[parameters]
+g = { default = 1, range = [0, 2] }
+[equation]
+g = "g"
+[[component]]
+amplitude = 1
+"#;
+
+/// A computation with its default simulation open.
+pub fn start(limits: Limits) -> (Computation, Heard) {
+    let setup = Setup {
+        backend: Backend::open(BackendChoice::Cpu, 1).unwrap(),
+        threads: 1,
+        precision: Precision::F32,
+        catalog: Catalog::builtin(),
+        model: Model::from_text(TINY, "tiny", Files::Forbidden).unwrap(),
+        configured: Box::new(|_| Ok(Vec::new())),
+    };
+    let (reports, heard) = unbounded_channel();
+    let mut computation = Computation::new(setup, limits, reports);
+    computation.open_default(0).unwrap();
+    (computation, heard)
+}
+
+fn order(id: u64, command: Command) -> Order {
+    Order::Do(Asker { client: 1, id: Some(id), _ticket: None }, command)
+}
+
+fn set_g(g: f64) -> Command {
+    Command::Set { values: [("g".into(), Value::Number(g))].into() }
+}
+
+/// Two simulations, each at g = 2 and three steps old.
+fn two_running() -> (Computation, Heard) {
+    let (mut computation, mut heard) = start(Limits::built_in());
+    computation.round([(1, Order::Open { model: None, values: Values::new() })].into());
+    for id in [0, 1] {
+        computation.round([(id, order(1, set_g(2.0)))].into());
+        computation.slots.get_mut(&id).unwrap().simulation.advance(3).unwrap();
+    }
+    reports(&mut heard);
+    (computation, heard)
+}
+
+fn reports(heard: &mut Heard) -> Vec<(SimulationId, Report)> {
+    std::iter::from_fn(|| heard.try_recv().ok()).collect()
+}
+
+fn notices(heard: &mut Heard) -> Vec<(SimulationId, String)> {
+    let notice = |(id, report)| match report {
+        Report::Notice(notice) if notice.code == "restarted" => Some((id, notice.text)),
+        _ => None,
+    };
+    reports(heard).into_iter().filter_map(notice).collect()
+}
+
+/// The steps and the g of a simulation.
+fn progress(computation: &Computation, id: SimulationId) -> (u64, f64) {
+    let simulation = &computation.slots[&id].simulation;
+    (simulation.steps(), simulation.value("g").unwrap().number().unwrap())
+}
+
+#[test]
+fn a_panic_restarts_one_simulation_as_it_was_set() {
+    let (mut computation, mut heard) = two_running();
+    computation.attend(0, None, |_, _| panic!("a bad index"));
+    let notices = notices(&mut heard);
+    assert!(matches!(&notices[..], [(0, text)] if text.contains("a bad index")), "{notices:?}");
+    assert_eq!([0, 1].map(|id| progress(&computation, id)), [(0, 2.0), (3, 2.0)]);
+}
+
+#[test]
+fn a_fault_of_the_device_restarts_every_simulation() {
+    let (mut computation, mut heard) = two_running();
+    let fault = super_hydro_kernels::Error::Device("illegal address".into());
+    computation.attend(1, None, |_, _| Err(Error::from(fault).into()));
+    let notices = notices(&mut heard);
+    assert_eq!(notices.iter().map(|(id, _)| *id).collect::<Vec<_>>(), [0, 1]);
+    assert!(notices.iter().all(|(_, text)| text.contains("illegal address") && text.contains("cpu")));
+    assert_eq!([0, 1].map(|id| progress(&computation, id)), [(0, 2.0), (0, 2.0)]);
+}
+
+#[test]
+fn a_simulation_that_keeps_failing_gets_its_defaults_and_is_then_paused() {
+    let (mut computation, _heard) = two_running();
+    let mut fail = || {
+        // However slow this machine is, the last failure is recent.
+        let seat = &mut computation.slots.get_mut(&0).unwrap().seat;
+        seat.failures = seat.failures.map(|(_, count)| (std::time::Instant::now(), count));
+        computation.attend(0, None, |_, _| Err(Error::BlewUp("It blew up.".into()).into()));
+        (progress(&computation, 0).1, computation.slots[&0].seat.paused)
+    };
+    assert_eq!([fail(), fail(), fail()], [(2.0, false), (1.0, false), (1.0, true)]);
+}
+
+#[test]
+fn a_dragged_slider_is_applied_once_and_each_request_is_answered() {
+    let (mut computation, mut heard) = start(Limits::built_in());
+    reports(&mut heard);
+    computation.round((1..=50).map(|n| (0, order(n, set_g(n as f64 / 100.0)))).collect());
+    let reports = reports(&mut heard);
+    let count = |is_it: fn(&Report) -> bool| reports.iter().filter(|(_, report)| is_it(report)).count();
+    assert_eq!(count(|report| matches!(report, Report::Reply(_, ok) if matches!(**ok, Message::Ok { .. }))), 50);
+    assert_eq!(count(|report| matches!(report, Report::Described { .. })), 1);
+    assert_eq!(progress(&computation, 0).1, 0.5);
+}
+
+#[test]
+fn the_queue_keeps_only_a_finger_s_last_move_and_refuses_a_flood() {
+    let queue = Queue::default();
+    let asker = || Asker { client: 1, id: None, _ticket: None };
+    for input in 0..10_000 {
+        let touch = Command::Touch { touch: input % 2, at: [0.5; 2], strength: None, input: Some(input) };
+        assert!(queue.push(0, Order::Do(asker(), touch)));
+    }
+    let waiting = queue.take(Duration::ZERO).unwrap();
+    assert_eq!(waiting.len(), 2);
+    assert!(matches!(waiting[1].1, Order::Do(_, Command::Touch { input: Some(9999), .. })));
+
+    let accepted = (0..10_000).filter(|_| queue.push(0, Order::Do(asker(), Command::Go))).count();
+    assert_eq!(accepted, 4096);
+    assert!(queue.push(0, Order::Do(asker(), Command::Lift { touch: 0, input: None })));
+    assert!(queue.push(0, Order::Forget(1)));
+}
