@@ -143,7 +143,8 @@ impl Client {
         let mut session = Session::open(&self.endpoint, &self.options).await?;
         if self.joined {
             let state = self.session.state.as_ref();
-            let mut join = Join { simulation: state.map(|s| s.simulation.clone()), ..Join::default() };
+            let mut join =
+                Join { simulation: state.map(|s| s.simulation.clone()), ..Join::default() };
             let is_listed = |name: &str| session.welcome.models.iter().any(|m| m.name == name);
             if let Some(state) = state.filter(|state| is_listed(&state.model)) {
                 (join.model, join.values) = (Some(state.model.clone()), state.settings.clone());

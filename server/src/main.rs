@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod config;
 mod failure;
+mod live;
 
 use std::process::ExitCode;
 

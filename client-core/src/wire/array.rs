@@ -53,14 +53,19 @@ impl Array {
 
     /// The elements. Integers are given as fractions of the largest one, from 0 to 1.
     pub fn to_f32(&self) -> Result<Vec<f32>, DecodeError> {
-        let wrong_size = || DecodeError(format!("an array does not fill its shape {:?}", self.shape));
+        let wrong_size =
+            || DecodeError(format!("an array does not fill its shape {:?}", self.shape));
         let count = self.shape.iter().try_fold(1usize, |count, side| count.checked_mul(*side));
         let count = count.ok_or_else(wrong_size)?;
         let values: Vec<f32> = match (self.dtype, self.deflated) {
-            (Dtype::Uint8, false) => self.data.iter().map(|&byte| f32::from(byte) / 255.0).collect(),
+            (Dtype::Uint8, false) => {
+                self.data.iter().map(|&byte| f32::from(byte) / 255.0).collect()
+            }
             (Dtype::Uint8, true) => {
-                let differences = decompress_to_vec_zlib_with_limit(&self.data, count)
-                    .map_err(|error| DecodeError(format!("an array cannot be inflated: {error}")))?;
+                let differences =
+                    decompress_to_vec_zlib_with_limit(&self.data, count).map_err(|error| {
+                        DecodeError(format!("an array cannot be inflated: {error}"))
+                    })?;
                 let mut sum = 0u8;
                 let next = |difference: u8| {
                     sum = sum.wrapping_add(difference);

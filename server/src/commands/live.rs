@@ -49,7 +49,11 @@ pub fn client(args: ClientArgs, settings: &Settings) -> Result<(), Failure> {
         (None, address) => {
             let address = address.map_or_else(|| settings.get("client.connect"), Ok)?;
             // `--port` is where this command listens, so it says nothing of the server.
-            let port = if settings.is_from_flag("server.port") { DEFAULT_PORT } else { chosen.server.port };
+            let port = if settings.is_from_flag("server.port") {
+                DEFAULT_PORT
+            } else {
+                chosen.server.port
+            };
             Remote::Address(with_port(&address, port)?)
         }
     };
@@ -66,7 +70,8 @@ fn with_port(given: &str, default_port: u16) -> Result<String, Failure> {
         Some((host, port)) => (host, port.parse::<u16>().ok()),
         None => (address, Some(default_port)),
     };
-    let is_host = !host.is_empty() && !host.contains(['@', '/', ' ']) && host.parse::<u32>().is_err();
+    let is_host =
+        !host.is_empty() && !host.contains(['@', '/', ' ']) && host.parse::<u32>().is_err();
     match port {
         Some(port @ 1..) if is_host => Ok(format!("{host}:{port}")),
         _ => Err(Failure::input(format!(
@@ -91,7 +96,9 @@ fn setup(settings: &Settings) -> Result<Setup, Failure> {
         threads: settings.get("compute.threads")?,
         precision: settings.precision().unwrap_or(Precision::F32),
         catalog: settings.catalog().clone(),
-        configured: Box::new(move |model| layers.values_for(model).map_err(|error| error.to_string())),
+        configured: Box::new(move |model| {
+            layers.values_for(model).map_err(|error| error.to_string())
+        }),
     })
 }
 

@@ -2,6 +2,7 @@
 
 mod config;
 mod doctor;
+mod live;
 mod models;
 mod run;
 mod validate;
@@ -14,6 +15,15 @@ use crate::failure::Failure;
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Compute here, and open the page in a browser
+    #[command(args = flags::all())]
+    Local,
+    /// Compute here, for clients elsewhere
+    #[command(args = flags::all())]
+    Server(live::ServerArgs),
+    /// Serve the page here, for a server elsewhere
+    #[command(args = flags::relay())]
+    Client(live::ClientArgs),
     /// One headless run, written to a folder
     #[command(args = flags::model_operand(true), args = flags::compute())]
     Run(run::Args),
@@ -35,6 +45,9 @@ impl Command {
     pub fn run(self, settings: &Settings) -> Result<(), Failure> {
         match self {
             Command::Run(args) => run::run(args, settings),
+            Command::Local => live::local(settings),
+            Command::Server(args) => live::server(args, settings),
+            Command::Client(args) => live::client(args, settings),
             Command::Models(args) => models::run(args, settings),
             Command::Config(args) => config::run(args, settings),
             Command::Doctor(args) => doctor::run(args, settings),

@@ -66,7 +66,9 @@ impl Access {
     }
 
     pub fn role_of(&self, token: &str) -> Option<Role> {
-        [Role::Watch, Role::Stir, Role::Control].into_iter().find(|&role| same(self.token(role), token))
+        [Role::Watch, Role::Stir, Role::Control]
+            .into_iter()
+            .find(|&role| same(self.token(role), token))
     }
 
     /// The tokens that a controller may hand to others.
@@ -77,7 +79,8 @@ impl Access {
     /// A code that stands for the control token once, since a browser's arguments are public.
     pub fn issue_code(&self) -> String {
         let code = secret();
-        *self.code.lock().unwrap_or_else(PoisonError::into_inner) = Some((code.clone(), Instant::now()));
+        *self.code.lock().unwrap_or_else(PoisonError::into_inner) =
+            Some((code.clone(), Instant::now()));
         code
     }
 
@@ -104,10 +107,14 @@ fn parse(text: &str, path: &Path) -> Result<Tokens, Failure> {
         Ok(Tokens { format, .. }) if format > FORMAT => {
             format!("has format {format}, and this super_hydro reads {FORMAT}")
         }
-        Ok(tokens) if [&tokens.control, &tokens.stir, &tokens.watch].iter().all(|t| is_token(t)) => {
+        Ok(tokens)
+            if [&tokens.control, &tokens.stir, &tokens.watch].iter().all(|t| is_token(t)) =>
+        {
             return Ok(tokens);
         }
-        Ok(_) => format!("has a token that is not {SHORTEST_TOKEN} or more letters, digits, - or _"),
+        Ok(_) => {
+            format!("has a token that is not {SHORTEST_TOKEN} or more letters, digits, - or _")
+        }
         Err(_) => "is not a token file, which sets format, control, stir and watch".into(),
     };
     let fix = "A server makes a new one if it is deleted";
@@ -137,7 +144,10 @@ fn require_private(path: &Path) -> Result<(), Failure> {
     use std::os::unix::fs::PermissionsExt;
     if path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o077 != 0) {
         let fix = "Delete it to get new tokens, or run chmod 600 on it";
-        return Err(Failure::input(format!("{}: others can read this file. {fix}.", path.display())));
+        return Err(Failure::input(format!(
+            "{}: others can read this file. {fix}.",
+            path.display()
+        )));
     }
     Ok(())
 }

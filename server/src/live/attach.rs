@@ -45,7 +45,8 @@ impl fmt::Display for Attachment {
 pub fn attach() -> Result<(), Failure> {
     let folder = places::servers_folder()?;
     // Two clients that come at once must not start two servers.
-    let turn = File::create(folder.join("starting.lock")).and_then(|file| file.lock().map(|()| file));
+    let turn =
+        File::create(folder.join("starting.lock")).and_then(|file| file.lock().map(|()| file));
     let turn = turn.map_err(|error| Failure::other(format!("{}: {error}", folder.display())))?;
     let mut running = Record::running()?;
     let child = running.is_empty().then(|| start_server(&folder.join("server.log"))).transpose()?;
@@ -54,14 +55,17 @@ pub fn attach() -> Result<(), Failure> {
     }
     drop(turn);
     let found = running.into_iter().next();
-    let (record, lock) = found.ok_or_else(|| Failure::other("The server left no record of its port."))?;
+    let (record, lock) =
+        found.ok_or_else(|| Failure::other("The server left no record of its port."))?;
     let token = record.token_file.as_deref().map(access::read_token).transpose()?;
     cli::print(Attachment { address: record.address, is_new: child.is_some(), token })?;
 
     let (done, wait) = mpsc::channel();
     let also_done = done.clone();
     thread::spawn(move || done.send(io::copy(&mut io::stdin(), &mut io::sink()).map(drop)));
-    thread::spawn(move || also_done.send(child.map_or_else(|| lock.lock(), |mut child| child.wait().map(drop))));
+    thread::spawn(move || {
+        also_done.send(child.map_or_else(|| lock.lock(), |mut child| child.wait().map(drop)))
+    });
     wait.recv().map_err(Failure::other)?.map_err(Failure::other)
 }
 

@@ -40,7 +40,9 @@ impl Interrupt {
     pub fn listen() -> Result<Interrupt, Failure> {
         use tokio::signal::unix::{SignalKind, signal};
         let catch = |kind| signal(kind).map_err(Failure::other);
-        Ok(Interrupt { signals: [catch(SignalKind::interrupt())?, catch(SignalKind::terminate())?] })
+        Ok(Interrupt {
+            signals: [catch(SignalKind::interrupt())?, catch(SignalKind::terminate())?],
+        })
     }
 
     pub async fn wait(&mut self) {
@@ -102,7 +104,11 @@ impl Front {
     pub fn address(&self) -> SocketAddr {
         let mut address = self.address;
         if address.ip().is_unspecified() {
-            address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+            address.set_ip(if address.is_ipv4() {
+                Ipv4Addr::LOCALHOST.into()
+            } else {
+                Ipv6Addr::LOCALHOST.into()
+            });
         }
         address
     }
@@ -120,7 +126,9 @@ impl Front {
         let page = format!("http://{}/", self.address());
         cli::print(format!("listening on {}", self.address))?;
         match self.token_file() {
-            Some(path) => tracing::info!("the page is at {page} and its tokens are in {}", path.display()),
+            Some(path) => {
+                tracing::info!("the page is at {page} and its tokens are in {}", path.display())
+            }
             None => tracing::info!("the page is at {page}"),
         }
         if !self.address.ip().to_canonical().is_loopback() {
@@ -147,7 +155,9 @@ fn open_browser(page: String, code: Option<String>) {
     std::thread::spawn(move || {
         let link = code.map_or(page.clone(), |code| format!("{page}?code={code}"));
         let opened = match std::env::var("BROWSER") {
-            Ok(program) if !program.is_empty() => open::with(&link, program).or_else(|_| open::that(&link)),
+            Ok(program) if !program.is_empty() => {
+                open::with(&link, program).or_else(|_| open::that(&link))
+            }
             _ => open::that(&link),
         };
         // The error would repeat the link, and with it the code.

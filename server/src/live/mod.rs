@@ -54,7 +54,8 @@ pub fn serve(setup: Setup, settings: &Settings) -> Result<(), Failure> {
         models: setup.models().map(computation::summary).collect(),
         default_model: setup.model.name().into(),
     };
-    let health = watch::Sender::new(Health { backend: setup.backend.name().into(), ..Health::default() });
+    let health =
+        watch::Sender::new(Health { backend: setup.backend.name().into(), ..Health::default() });
     let queue = Arc::new(Queue::default());
     let (reporter, reports) = mpsc::unbounded_channel();
     let (tell_opened, opened) = oneshot::channel();
@@ -65,7 +66,8 @@ pub fn serve(setup: Setup, settings: &Settings) -> Result<(), Failure> {
             computation.run(&orders);
         }
     };
-    let worker = thread::Builder::new().name("computation".into()).spawn(work).map_err(Failure::other)?;
+    let worker =
+        thread::Builder::new().name("computation".into()).spawn(work).map_err(Failure::other)?;
 
     let result = front::run(async {
         let mut interrupt = Interrupt::listen()?;
@@ -74,10 +76,12 @@ pub fn serve(setup: Setup, settings: &Settings) -> Result<(), Failure> {
             opened = opened => opened.map_err(|_| computation_died())?.map_err(failure)?,
         }
         let (dial, links) = mpsc::unbounded_channel();
-        let upstream = watch::Sender::new(Some(Upstream { endpoint: Endpoint::InProcess(dial), token: None }));
+        let upstream =
+            watch::Sender::new(Some(Upstream { endpoint: Endpoint::InProcess(dial), token: None }));
         let front = Front::bind(settings, upstream.subscribe(), health.subscribe(), false).await?;
         let record = Record::post(front.address(), front.token_file());
-        let _record = record.inspect_err(|why| tracing::debug!("--ssh will not find this server: {why}"));
+        let _record =
+            record.inspect_err(|why| tracing::debug!("--ssh will not find this server: {why}"));
         let hub = Hub::new(rules, queue.clone());
         let switchboard = Switchboard { hub, links, reports, health };
         let is_well = front.serve_during(switchboard.run(interrupt.wait())).await?;

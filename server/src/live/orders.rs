@@ -42,7 +42,10 @@ pub struct Asker {
 /// From the hub, about one simulation.
 #[derive(Debug)]
 pub enum Order {
-    Open { model: Option<String>, values: Values },
+    Open {
+        model: Option<String>,
+        values: Values,
+    },
     Close,
     /// Whether anybody watches.
     Watched(bool),
@@ -89,7 +92,10 @@ pub struct Snapshot {
 #[derive(Debug)]
 pub enum Report {
     /// The hub fills in the state's `simulation` and `clients`.
-    Described { model: Option<Box<wire::Model>>, state: Box<wire::State> },
+    Described {
+        model: Option<Box<wire::Model>>,
+        state: Box<wire::State>,
+    },
     /// It could not be opened, or not restarted.
     Gone(Refusal),
     Reply(ClientId, Box<Message>),
@@ -116,7 +122,8 @@ impl Queue {
     /// finger which the queue or the simulation holds.
     pub fn push(&self, simulation: SimulationId, order: Order) -> bool {
         let orders = &mut self.lock().orders;
-        let is_outdated = |(target, earlier): &(_, Order)| *target == simulation && order.outdates(earlier);
+        let is_outdated =
+            |(target, earlier): &(_, Order)| *target == simulation && order.outdates(earlier);
         if let Some(index) = orders.iter().rposition(is_outdated) {
             orders.remove(index);
         }

@@ -10,18 +10,22 @@ use serde::{Deserialize, Serialize};
 use crate::failure::Failure;
 
 pub fn state_folder() -> Result<PathBuf, Failure> {
-    let xdg = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let xdg =
+        std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     let base = xdg.or_else(|| Some(std::env::home_dir()?.join(".local").join("state")));
-    let base = base.ok_or_else(|| Failure::other("There is no home folder. Set XDG_STATE_HOME."))?;
+    let base =
+        base.ok_or_else(|| Failure::other("There is no home folder. Set XDG_STATE_HOME."))?;
     Ok(base.join("super_hydro"))
 }
 
 /// The folder of this machine's records. The machines of a cluster share one home folder.
 pub fn servers_folder() -> Result<PathBuf, Failure> {
     let host = sysinfo::System::host_name().unwrap_or_default();
-    let folder = state_folder()?.join(format!("servers-{}", host.replace(std::path::is_separator, "_")));
-    create_private_folder(&folder)
-        .map_err(|error| Failure::other(format!("{}: cannot be made: {error}.", folder.display())))?;
+    let folder =
+        state_folder()?.join(format!("servers-{}", host.replace(std::path::is_separator, "_")));
+    create_private_folder(&folder).map_err(|error| {
+        Failure::other(format!("{}: cannot be made: {error}.", folder.display()))
+    })?;
     Ok(folder)
 }
 
@@ -74,7 +78,8 @@ impl Record {
             file.write_all(toml::to_string(&record).map_err(std::io::Error::other)?.as_bytes())?;
             Ok::<_, std::io::Error>(file.persist(&path)?)
         };
-        let file = write().map_err(|error| Failure::other(format!("{}: {error}", path.display())))?;
+        let file =
+            write().map_err(|error| Failure::other(format!("{}: {error}", path.display())))?;
         Ok(Posted { path, _lock: file })
     }
 
@@ -82,7 +87,8 @@ impl Record {
     /// Locking that file waits until the server has ended.
     pub fn running() -> Result<Vec<(Record, File)>, Failure> {
         let read = |entry: std::fs::DirEntry| {
-            let path = Some(entry.path()).filter(|path| path.extension().is_some_and(|e| e == "toml"))?;
+            let path =
+                Some(entry.path()).filter(|path| path.extension().is_some_and(|e| e == "toml"))?;
             let file = File::options().read(true).write(true).open(&path).ok()?;
             if !matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
                 std::fs::remove_file(&path).ok()?;

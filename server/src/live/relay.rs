@@ -45,7 +45,8 @@ pub fn relay(remote: Remote, settings: &Settings) -> Result<(), Failure> {
                     () = interrupt.wait() => return Ok(()),
                     tunnel = Tunnel::open(host, &settings.client) => tunnel?,
                 };
-                let end = serve(tunnel.upstream(), Some(&mut tunnel), &mut interrupt, settings).await;
+                let end =
+                    serve(tunnel.upstream(), Some(&mut tunnel), &mut interrupt, settings).await;
                 tunnel.close(end != Ok(End::ServerQuit)).await;
                 end.map(drop)
             }
@@ -103,9 +104,9 @@ async fn greet(upstream: &Upstream) -> Result<Welcome, Failure> {
     let options = Options { token: upstream.token.clone(), role: None, timeout: GREETING_TIMEOUT };
     match Client::connect(upstream.endpoint.clone(), options).await {
         Ok(client) => Ok(client.welcome().clone()),
-        Err(Error::Refused { code: Code::Token, text }) => {
-            Err(Failure::input(format!("{text} Put one in a file here, and give --token-file FILE.")))
-        }
+        Err(Error::Refused { code: Code::Token, text }) => Err(Failure::input(format!(
+            "{text} Put one in a file here, and give --token-file FILE."
+        ))),
         Err(error) => Err(Failure::other(error)),
     }
 }

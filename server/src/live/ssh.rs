@@ -56,7 +56,9 @@ struct Login {
 impl Tunnel {
     pub async fn open(host: String, settings: &ClientSettings) -> Result<Tunnel, Failure> {
         if host.is_empty() || host.starts_with('-') || host.contains(char::is_whitespace) {
-            return Err(Failure::input(format!("--ssh: {host:?} is not a host. Give [USER@]HOST.")));
+            return Err(Failure::input(format!(
+                "--ssh: {host:?} is not a host. Give [USER@]HOST."
+            )));
         }
         let login = Login::open(&host, settings).await?;
         Ok(Tunnel { host, settings: settings.clone(), is_ours: login.is_new, login })
@@ -94,13 +96,18 @@ impl Tunnel {
         if is_left {
             // Ctrl-C reaches ssh too, so this takes one more login, which must ask for nothing.
             self.settings.ssh_options.splice(0..0, ["-o".into(), "BatchMode=yes".into()]);
-            if let Ok(Ok(mut login)) = timeout(LAST_LOGIN, Login::open(&self.host, &self.settings)).await {
+            if let Ok(Ok(mut login)) =
+                timeout(LAST_LOGIN, Login::open(&self.host, &self.settings)).await
+            {
                 is_left = !login.stop_server().await;
                 let _ = login.ssh.kill().await;
             }
         }
         if is_left {
-            tracing::warn!("the server on {} is out of reach; it stops by itself once idle", self.host);
+            tracing::warn!(
+                "the server on {} is out of reach; it stops by itself once idle",
+                self.host
+            );
         }
     }
 }
@@ -116,12 +123,17 @@ impl Login {
 
     async fn open(host: &str, settings: &ClientSettings) -> Result<Login, Failure> {
         let cannot = |error: std::io::Error| {
-            Failure::other(format!("Cannot run {:?}: {error}. Install OpenSSH, or set client.ssh.", settings.ssh))
+            Failure::other(format!(
+                "Cannot run {:?}: {error}. Install OpenSSH, or set client.ssh.",
+                settings.ssh
+            ))
         };
         let folder = places::private_temporary_folder().map_err(Failure::other)?;
         let ssh = |shared: &[&str], own: &[&str]| {
             let mut command = Command::new(&settings.ssh);
-            command.args(&settings.ssh_options).args(OPTIONS.iter().flat_map(|option| ["-o", option]));
+            command
+                .args(&settings.ssh_options)
+                .args(OPTIONS.iter().flat_map(|option| ["-o", option]));
             if CAN_SHARE_LOGIN {
                 command.arg("-S").arg(folder.path().join("ssh")).args(shared);
             } else {
@@ -137,24 +149,34 @@ impl Login {
         let mut login = login.spawn().map_err(cannot)?;
         let Some(Attachment { address, is_new, token }) = read_attachment(&mut login).await else {
             let fix = match login.wait().await.ok().and_then(|status| status.code()) {
-                Some(127) => "Install super_hydro there, or set client.remote_command to its path".into(),
+                Some(127) => {
+                    "Install super_hydro there, or set client.remote_command to its path".into()
+                }
                 Some(255) | None => format!("Check that `ssh {host}` works"),
                 Some(_) => "Its own message is above".to_string(),
             };
             return Err(Failure::other(format!("Cannot reach a server on {host}. {fix}.")));
         };
         if token.is_none() {
-            tracing::warn!("the server on {host} was started without --token, so anybody there can use it");
+            tracing::warn!(
+                "the server on {host} was started without --token, so anybody there can use it"
+            );
         }
 
-        let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|listener| listener.local_addr());
+        let free =
+            TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|listener| listener.local_addr());
         let near = free.map_err(Failure::other)?;
         let mut forward = ssh(&["-O", "forward"], &["-N", "-o", "ExitOnForwardFailure=yes"]);
-        let mut forwarder = forward.args(["-L", &format!("{near}:{address}"), "--", host]).spawn().map_err(cannot)?;
+        let mut forwarder = forward
+            .args(["-L", &format!("{near}:{address}"), "--", host])
+            .spawn()
+            .map_err(cannot)?;
         let is_forwarded = if CAN_SHARE_LOGIN {
             forwarder.wait().await.is_ok_and(|status| status.success())
         } else {
-            while TcpStream::connect(near).await.is_err() && matches!(forwarder.try_wait(), Ok(None)) {
+            while TcpStream::connect(near).await.is_err()
+                && matches!(forwarder.try_wait(), Ok(None))
+            {
                 sleep(FIRST_RETRY).await;
             }
             matches!(forwarder.try_wait(), Ok(None))
@@ -163,14 +185,23 @@ impl Login {
             return Err(Failure::other(format!("ssh could not forward a port to {host}.")));
         }
         let upstream = Upstream { endpoint: Endpoint::Zmq(near.to_string()), token };
-        Ok(Login { _stdin: login.stdin.take(), ssh: login, _forwarder: forwarder, _folder: folder, upstream, is_new })
+        Ok(Login {
+            _stdin: login.stdin.take(),
+            ssh: login,
+            _forwarder: forwarder,
+            _folder: folder,
+            upstream,
+            is_new,
+        })
     }
 }
 
 async fn read_attachment(login: &mut Child) -> Option<Attachment> {
     let mut lines = BufReader::new(login.stdout.as_mut()?).split(b'\n');
     loop {
-        if let Some(found) = Attachment::parse(&String::from_utf8_lossy(&lines.next_segment().await.ok()??)) {
+        if let Some(found) =
+            Attachment::parse(&String::from_utf8_lossy(&lines.next_segment().await.ok()??))
+        {
             return Some(found);
         }
     }

@@ -77,7 +77,10 @@ impl Switchboard {
                 match action {
                     Action::Send(client, bytes) => {
                         // A client that lets its backlog fill is not reading.
-                        if lines.get(&client).is_some_and(|line| line.sender.try_send(bytes).is_err()) {
+                        if lines
+                            .get(&client)
+                            .is_some_and(|line| line.sender.try_send(bytes).is_err())
+                        {
                             lines.remove(&client);
                             hub.disconnect(client, now());
                         }

@@ -15,7 +15,12 @@ const ORIGIN: &str = "model";
 
 impl Slot {
     /// Carries out a command. On success it has been answered, or will be.
-    pub fn obey(&mut self, asker: &Asker, command: Command, workshop: &Workshop) -> Result<(), Trouble> {
+    pub fn obey(
+        &mut self,
+        asker: &Asker,
+        command: Command,
+        workshop: &Workshop,
+    ) -> Result<(), Trouble> {
         let client = asker.client;
         match command {
             Command::Measure(measure) => return self.read_soon(asker, Reading::Measure(measure)),
@@ -52,7 +57,12 @@ impl Slot {
                 let model = match (model, text) {
                     (name, None) => workshop.model(name.as_deref())?,
                     (None, Some(text)) => Model::from_text(&text, ORIGIN, Files::Forbidden)?,
-                    _ => return Err(Trouble::refused(Code::Input, "Give a model or a text, not both.")),
+                    _ => {
+                        return Err(Trouble::refused(
+                            Code::Input,
+                            "Give a model or a text, not both.",
+                        ));
+                    }
                 };
                 self.load(model, &values, workshop)?;
             }
@@ -109,7 +119,8 @@ impl Slot {
 
     pub fn edit(&mut self, model: &Model, workshop: &Workshop) -> Result<(), Trouble> {
         let mut settings = self.simulation.settings();
-        settings.retain(|(name, value)| model.parameter(name).is_ok_and(|p| p.accept(*value).is_ok()));
+        settings
+            .retain(|(name, value)| model.parameter(name).is_ok_and(|p| p.accept(*value).is_ok()));
         workshop.admit(&Recipe { model: model.clone(), settings }, Some(&self.simulation))?;
         let change = self.simulation.replace_model(model);
         self.seat.model_error.take_if(|_| change.is_ok());
@@ -144,7 +155,8 @@ impl Slot {
 
     fn step(&mut self, asker: &Asker, steps: u64) -> Result<(), Trouble> {
         if self.seat.stepping.len() >= STEP_REQUESTS {
-            let text = format!("{STEP_REQUESTS} step requests are waiting. Wait for their replies.");
+            let text =
+                format!("{STEP_REQUESTS} step requests are waiting. Wait for their replies.");
             return Err(Trouble::refused(Code::Limit, text));
         }
         self.seat.stepping.push_back((asker.clone(), steps));

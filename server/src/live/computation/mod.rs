@@ -95,7 +95,9 @@ impl Computation {
             (Order::Release(client), Some(slot)) => slot.release(client),
             (Order::Forget(client), Some(slot)) => slot.forget(client),
             (Order::Do(asker, command), _) => {
-                self.attend(id, Some(&asker), |slot, workshop| slot.obey(&asker, command, workshop));
+                self.attend(id, Some(&asker), |slot, workshop| {
+                    slot.obey(&asker, command, workshop)
+                });
             }
         }
     }

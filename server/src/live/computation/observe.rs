@@ -35,7 +35,9 @@ impl Slot {
             // The wish may be older than the model.
             if component.is_none_or(|index| index < self.simulation.components()) {
                 let request = ImageRequest { bin, component, full_scale };
-                snapshot.pictures.insert((component, bin), self.simulation.solver().image(&request)?);
+                snapshot
+                    .pictures
+                    .insert((component, bin), self.simulation.solver().image(&request)?);
             }
         }
         for &side in &wish.flows {
@@ -76,7 +78,12 @@ impl Slot {
     pub fn field(&mut self) -> Result<wire::Field> {
         let field = self.simulation.field()?;
         let npy = io::encode_npy(&self.field_shape(), &field, self.simulation.precision());
-        Ok(wire::Field { id: None, time: self.simulation.time(), step: self.simulation.steps(), npy })
+        Ok(wire::Field {
+            id: None,
+            time: self.simulation.time(),
+            step: self.simulation.steps(),
+            npy,
+        })
     }
 
     pub fn field_shape(&self) -> Vec<usize> {

@@ -35,9 +35,13 @@ impl Computation {
             }
             Trouble::Fault(why) => {
                 // Every simulation must let go of the device before it can be opened again.
-                let seats: Vec<_> = std::mem::take(&mut self.slots).into_values().map(vacate).collect();
+                let seats: Vec<_> =
+                    std::mem::take(&mut self.slots).into_values().map(vacate).collect();
                 self.replace_backend(seats.first());
-                let why = format!("The device failed: {why}. Now on {}.", self.workshop.setup.backend.name());
+                let why = format!(
+                    "The device failed: {why}. Now on {}.",
+                    self.workshop.setup.backend.name()
+                );
                 for mut seat in seats {
                     seat.failures = None;
                     self.restart(seat, &why);
@@ -49,7 +53,8 @@ impl Computation {
     /// Gives a GPU one more chance, if it can start a simulation, and else moves to the CPU.
     fn replace_backend(&mut self, trial: Option<&Seat>) {
         let setup = &mut self.workshop.setup;
-        let retry = setup.backend.name() == "cuda" && !std::mem::replace(&mut self.has_reopened, true);
+        let retry =
+            setup.backend.name() == "cuda" && !std::mem::replace(&mut self.has_reopened, true);
         let cpu = match Backend::open(BackendChoice::Cpu, setup.threads) {
             Ok(cpu) => cpu,
             Err(error) => return tracing::error!("the CPU back end cannot start: {error}"),

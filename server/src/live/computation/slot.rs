@@ -227,13 +227,16 @@ impl Slot {
             self.seat.report(Report::Snapshot(Box::new(snapshot)));
         }
         let Some((asker, reading)) = self.seat.readings.pop_front() else { return Ok(()) };
-        self.read(&asker, reading).inspect_err(|trouble| self.seat.refuse(&asker, trouble.refusal()))
+        self.read(&asker, reading)
+            .inspect_err(|trouble| self.seat.refuse(&asker, trouble.refusal()))
     }
 
     pub fn read(&mut self, asker: &Asker, reading: Reading) -> Result<(), Trouble> {
         let id = asker.id;
         let reply = match reading {
-            Reading::Measure(what) => Message::Diagnostics(wire::Diagnostics { id, ..self.measure(what)? }),
+            Reading::Measure(what) => {
+                Message::Diagnostics(wire::Diagnostics { id, ..self.measure(what)? })
+            }
             Reading::Field => Message::Field(wire::Field { id, ..self.field()? }),
         };
         self.seat.reply(asker, reply);

@@ -95,7 +95,9 @@ fn a_fault_of_the_device_restarts_every_simulation() {
     computation.attend(1, None, |_, _| Err(Error::from(fault).into()));
     let notices = notices(&mut heard);
     assert_eq!(notices.iter().map(|(id, _)| *id).collect::<Vec<_>>(), [0, 1]);
-    assert!(notices.iter().all(|(_, text)| text.contains("illegal address") && text.contains("cpu")));
+    assert!(
+        notices.iter().all(|(_, text)| text.contains("illegal address") && text.contains("cpu"))
+    );
     assert_eq!([0, 1].map(|id| progress(&computation, id)), [(0, 2.0), (0, 2.0)]);
 }
 
@@ -118,8 +120,14 @@ fn a_dragged_slider_is_applied_once_and_each_request_is_answered() {
     reports(&mut heard);
     computation.round((1..=50).map(|n| (0, order(n, set_g(n as f64 / 100.0)))).collect());
     let reports = reports(&mut heard);
-    let count = |is_it: fn(&Report) -> bool| reports.iter().filter(|(_, report)| is_it(report)).count();
-    assert_eq!(count(|report| matches!(report, Report::Reply(_, ok) if matches!(**ok, Message::Ok { .. }))), 50);
+    let count =
+        |is_it: fn(&Report) -> bool| reports.iter().filter(|(_, report)| is_it(report)).count();
+    assert_eq!(
+        count(
+            |report| matches!(report, Report::Reply(_, ok) if matches!(**ok, Message::Ok { .. }))
+        ),
+        50
+    );
     assert_eq!(count(|report| matches!(report, Report::Described { .. })), 1);
     assert_eq!(progress(&computation, 0).1, 0.5);
 }
@@ -129,7 +137,8 @@ fn the_queue_keeps_only_a_finger_s_last_move_and_refuses_a_flood() {
     let queue = Queue::default();
     let asker = || Asker { client: 1, id: None, _ticket: None };
     for input in 0..10_000 {
-        let touch = Command::Touch { touch: input % 2, at: [0.5; 2], strength: None, input: Some(input) };
+        let touch =
+            Command::Touch { touch: input % 2, at: [0.5; 2], strength: None, input: Some(input) };
         assert!(queue.push(0, Order::Do(asker(), touch)));
     }
     let waiting = queue.take(Duration::ZERO).unwrap();

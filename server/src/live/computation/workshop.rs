@@ -102,7 +102,9 @@ impl Workshop {
     pub fn model(&self, name: Option<&str>) -> Result<Model, Trouble> {
         let default = &self.setup.model;
         let model = match name {
-            Some(name) if !name.eq_ignore_ascii_case(default.name()) => self.setup.catalog.get(name)?,
+            Some(name) if !name.eq_ignore_ascii_case(default.name()) => {
+                self.setup.catalog.get(name)?
+            }
             _ => default.clone(),
         };
         Ok(model.path().and_then(|path| Model::from_file(path).ok()).unwrap_or(model))

@@ -77,7 +77,12 @@ impl Gate {
     }
 
     /// Serves one client until either side ends. `granted` is the role that HTTP has given it.
-    pub async fn serve(&self, mut incoming: impl Incoming, mut outgoing: impl Outgoing, granted: Option<Role>) {
+    pub async fn serve(
+        &self,
+        mut incoming: impl Incoming,
+        mut outgoing: impl Outgoing,
+        granted: Option<Role>,
+    ) {
         let admitting = self.admit(&mut incoming, &mut outgoing, granted);
         let ending = match timeout(self.limits.handshake(), admitting).await {
             Ok(Ok(link)) => {
@@ -136,7 +141,11 @@ impl Gate {
     }
 
     /// The reply to a first request, with a link if it is a welcome. `None` if the hub is away.
-    async fn introduce(&self, request: Request, granted: Option<Role>) -> Option<(Message, Option<Link>)> {
+    async fn introduce(
+        &self,
+        request: Request,
+        granted: Option<Role>,
+    ) -> Option<(Message, Option<Link>)> {
         let refuse = |code, text| Some((Refusal::new(code, text).message(request.id), None));
         let Command::Hello { protocol, token, role } = &request.command else {
             return refuse(Code::Order, "Say hello first.");
@@ -151,20 +160,33 @@ impl Gate {
         };
         let Upstream { endpoint, token } = self.upstream()?;
         let role = Some(role.map_or(allowed, |asked| asked.min(allowed)));
-        let hello = Request { command: Command::Hello { protocol: *protocol, token, role }, id: request.id };
-        let mut link = endpoint.dial().await.inspect_err(|error| tracing::debug!("{error}")).ok()?;
+        let hello = Request {
+            command: Command::Hello { protocol: *protocol, token, role },
+            id: request.id,
+        };
+        let mut link =
+            endpoint.dial().await.inspect_err(|error| tracing::debug!("{error}")).ok()?;
         link.sender.send(hello.encode()).await.ok()?;
         match Message::decode(&link.receiver.receive().await?).ok()? {
             Message::Welcome(mut welcome) => {
                 // A relay's clients need the relay's tokens, not its server's.
-                welcome.invite = self.access.as_ref().filter(|_| welcome.role == Role::Control).map(Access::invite);
+                welcome.invite = self
+                    .access
+                    .as_ref()
+                    .filter(|_| welcome.role == Role::Control)
+                    .map(Access::invite);
                 Some((Message::Welcome(welcome), Some(link)))
             }
             refusal => Some((refusal, None)),
         }
     }
 
-    async fn carry(&self, incoming: &mut impl Incoming, outgoing: &mut impl Outgoing, link: Link) -> Ending {
+    async fn carry(
+        &self,
+        incoming: &mut impl Incoming,
+        outgoing: &mut impl Outgoing,
+        link: Link,
+    ) -> Ending {
         let Link { sender, mut receiver } = link;
         let inwards = async {
             loop {
@@ -179,7 +201,8 @@ impl Gate {
             while let Some(message) = receiver.receive().await {
                 let is_quit = message.len() < SHORT_MESSAGE
                     && matches!(Message::decode(&message), Ok(Message::Bye { reason, .. }) if reason == "quit");
-                let is_sent = timeout(self.limits.silence(), outgoing.send(message)).await == Ok(true);
+                let is_sent =
+                    timeout(self.limits.silence(), outgoing.send(message)).await == Ok(true);
                 if is_quit {
                     self.quit.notify_one();
                 }

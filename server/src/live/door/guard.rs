@@ -21,13 +21,17 @@ const COOKIE_SECONDS: u32 = 30 * 86400;
 pub fn foreign(headers: &HeaderMap, gate: &Gate) -> Option<Response> {
     let refuse = |text: &'static str| Some((StatusCode::FORBIDDEN, text).into_response());
     let Some(host) = host(headers) else { return refuse("The request needs a Host header.\n") };
-    let is_allowed = |name: &str| gate.allowed_hosts.iter().any(|one| one.eq_ignore_ascii_case(name));
+    let is_allowed =
+        |name: &str| gate.allowed_hosts.iter().any(|one| one.eq_ignore_ascii_case(name));
     let name = host.host().trim_matches(['[', ']']);
     let is_ours = name.eq_ignore_ascii_case("localhost") || name.parse::<IpAddr>().is_ok();
     if gate.access.is_none() && !is_ours && !is_allowed(name) {
-        return refuse("This server does not answer to that name. Add it to server.allowed_hosts.\n");
+        return refuse(
+            "This server does not answer to that name. Add it to server.allowed_hosts.\n",
+        );
     }
-    let origin = headers.get(header::ORIGIN)?.to_str().ok().and_then(|text| text.parse::<Uri>().ok());
+    let origin =
+        headers.get(header::ORIGIN)?.to_str().ok().and_then(|text| text.parse::<Uri>().ok());
     let origin = origin.as_ref().filter(|uri| uri.scheme().is_some()).and_then(Uri::authority);
     if origin.is_some_and(|origin| *origin == host || is_allowed(origin.host())) {
         return None;
@@ -40,7 +44,8 @@ pub fn authorise(uri: &Uri, headers: &HeaderMap, access: &Access) -> Result<Role
     let pairs = || uri.query().unwrap_or_default().split('&').filter(|pair| !pair.is_empty());
     let query = |name| pairs().find_map(|pair| pair.strip_prefix(name));
     // A cookie goes to every port of a host, so its name says which server it is for.
-    let cookie = format!("super_hydro_{}=", host(headers).and_then(|host| host.port_u16()).unwrap_or(0));
+    let cookie =
+        format!("super_hydro_{}=", host(headers).and_then(|host| host.port_u16()).unwrap_or(0));
     let texts = |name| headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok());
     let bearers = texts(header::AUTHORIZATION).filter_map(|text| text.strip_prefix("Bearer "));
     let cookies = texts(header::COOKIE).flat_map(|text| text.split(';'));
@@ -53,11 +58,15 @@ pub fn authorise(uri: &Uri, headers: &HeaderMap, access: &Access) -> Result<Role
     match given.max(held) {
         None => Err(Box::new((StatusCode::UNAUTHORIZED, Html(TOKEN_FORM)).into_response())),
         Some(role) if is_link => {
-            let rest = pairs().filter(|pair| !pair.starts_with("token=") && !pair.starts_with("code="));
+            let rest =
+                pairs().filter(|pair| !pair.starts_with("token=") && !pair.starts_with("code="));
             let location = format!("./?{}", rest.collect::<Vec<_>>().join("&"));
             let token = access.token(role);
-            let cookie = format!("{cookie}{token}; Path=/; Max-Age={COOKIE_SECONDS}; HttpOnly; SameSite=Lax");
-            let headers = [(header::LOCATION, location.trim_end_matches('?')), (header::SET_COOKIE, &cookie)];
+            let cookie = format!(
+                "{cookie}{token}; Path=/; Max-Age={COOKIE_SECONDS}; HttpOnly; SameSite=Lax"
+            );
+            let headers =
+                [(header::LOCATION, location.trim_end_matches('?')), (header::SET_COOKIE, &cookie)];
             Err(Box::new((StatusCode::SEE_OTHER, headers).into_response()))
         }
         Some(role) => Ok(role),

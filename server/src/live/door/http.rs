@@ -43,7 +43,12 @@ pub fn routes(gate: Arc<Gate>) -> Router {
         .with_state(gate)
 }
 
-pub async fn serve(stream: TcpStream, permit: OwnedSemaphorePermit, gate: &Gate, routes: Router) -> io::Result<()> {
+pub async fn serve(
+    stream: TcpStream,
+    permit: OwnedSemaphorePermit,
+    gate: &Gate,
+    routes: Router,
+) -> io::Result<()> {
     let place: Place = Arc::new(permit);
     let service = TowerToHyperService::new(routes.layer(Extension(place)));
     let connection = http1::Builder::new()
@@ -100,7 +105,8 @@ async fn upgrade(
     upgrade: WebSocketUpgrade,
 ) -> Response {
     let largest = gate.largest_message(role);
-    let upgrade = upgrade.max_message_size(largest).max_frame_size(largest).read_buffer_size(SOCKET_BUFFER);
+    let upgrade =
+        upgrade.max_message_size(largest).max_frame_size(largest).read_buffer_size(SOCKET_BUFFER);
     upgrade.on_upgrade(move |socket| async move {
         let (outgoing, incoming) = socket.split();
         gate.serve(incoming, outgoing, Some(role)).await;

@@ -28,8 +28,10 @@ pub async fn bind(host: &str, port: u16) -> Result<TcpListener, Failure> {
         let fix = "Give --host one of this machine's addresses, such as 127.0.0.1 or 0.0.0.0";
         Failure::input(format!("Cannot listen on {host:?}: {why}. {fix}."))
     };
-    let addresses = (host.trim_matches(['[', ']']), 0).to_socket_addrs().map_err(|e| bad_host(&e))?;
-    let address = addresses.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| bad_host(&"no address"))?;
+    let addresses =
+        (host.trim_matches(['[', ']']), 0).to_socket_addrs().map_err(|e| bad_host(&e))?;
+    let address =
+        addresses.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| bad_host(&"no address"))?;
     for candidate in port..=u16::MAX {
         match TcpListener::bind((address.ip(), candidate)).await {
             Ok(listener) => return Ok(listener),
@@ -72,7 +74,12 @@ pub async fn keep(listener: TcpListener, gate: Arc<Gate>) {
     }
 }
 
-async fn answer(stream: TcpStream, permit: OwnedSemaphorePermit, gate: &Gate, routes: axum::Router) -> io::Result<()> {
+async fn answer(
+    stream: TcpStream,
+    permit: OwnedSemaphorePermit,
+    gate: &Gate,
+    routes: axum::Router,
+) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let mut first = [0];
     match (timeout(gate.limits.handshake(), stream.peek(&mut first)).await??, first) {
@@ -84,8 +91,12 @@ async fn answer(stream: TcpStream, permit: OwnedSemaphorePermit, gate: &Gate, ro
 
 /// There is no room to wait for a first byte, so the refusal is in HTTP.
 fn turn_away(stream: TcpStream, most: usize) {
-    let text = format!("The server has all the {most} connections that it takes (limits.connections).\n");
-    let head = format!("HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\ncontent-length: {}", text.len());
+    let text =
+        format!("The server has all the {most} connections that it takes (limits.connections).\n");
+    let head = format!(
+        "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\ncontent-length: {}",
+        text.len()
+    );
     if let Ok(mut stream) = stream.into_std() {
         // A close with unread bytes is a reset, which can overtake the reply.
         let _ = io::Read::read(&mut stream, &mut [0; 4096]);

@@ -27,12 +27,16 @@ pub async fn file(uri: Uri, request: HeaderMap) -> Response {
         return (StatusCode::NOT_FOUND, "There is no such file.\n").into_response();
     };
     let has = |name, word: &str| {
-        request.get(name).and_then(|value| value.to_str().ok()).is_some_and(|text| text.contains(word))
+        request
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+            .is_some_and(|text| text.contains(word))
     };
     let hash = file.metadata.sha256_hash();
     let tag: String = hash[..12].iter().map(|byte| format!("{byte:02x}")).collect();
     let media = file.metadata.mimetype();
-    let is_text = media.starts_with("text/") || ["script", "json", "xml"].iter().any(|end| media.ends_with(end));
+    let is_text = media.starts_with("text/")
+        || ["script", "json", "xml"].iter().any(|end| media.ends_with(end));
     let headers = [
         (header::CONTENT_TYPE, format!("{media}{}", if is_text { "; charset=utf-8" } else { "" })),
         (header::ETAG, format!("W/\"{tag}\"")),

@@ -13,7 +13,9 @@ use tokio::net::TcpStream;
 use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::sync::{Mutex, Notify};
 use tokio::time::timeout;
-use zeromq::{RouterRecvHalf, RouterSendHalf, RouterSocket, Socket, SocketRecv, SocketSend, ZmqMessage};
+use zeromq::{
+    RouterRecvHalf, RouterSendHalf, RouterSocket, Socket, SocketRecv, SocketSend, ZmqMessage,
+};
 
 use super::gate::{Ending, Gate, Incoming, Outgoing};
 use super::zmtp::{self, Header, Screened};
@@ -49,7 +51,8 @@ pub async fn serve(stream: TcpStream, gate: &Gate) -> io::Result<()> {
     pipe.write_all(&zmtp::handshake()).await?;
     let (from_router, to_router) = tokio::io::split(pipe);
     let (sender, receiver) = router.split();
-    let signals = Signals { largest_message: gate.limits.message_bytes().into(), ..Signals::default() };
+    let signals =
+        Signals { largest_message: gate.limits.message_bytes().into(), ..Signals::default() };
     let to_client = Mutex::new(to_client);
     let result = tokio::select! {
         result = feed(&mut from_client, to_router, &to_client, &signals) => result,
@@ -62,7 +65,8 @@ pub async fn serve(stream: TcpStream, gate: &Gate) -> io::Result<()> {
 }
 
 /// A ROUTER that no longer listens, the one pipe that reaches it, and its greeting.
-async fn private_router() -> io::Result<(RouterSocket, Box<dyn Pipe>, [u8; zmtp::GREETING_LENGTH])> {
+async fn private_router() -> io::Result<(RouterSocket, Box<dyn Pipe>, [u8; zmtp::GREETING_LENGTH])>
+{
     let mut router = RouterSocket::new();
     let (mut pipe, _folder) = match unix_pipe(&mut router).await {
         Ok((pipe, folder)) => (pipe, Some(folder)),
@@ -121,7 +125,11 @@ async fn feed(
 }
 
 /// From the ROUTER to the client, with the client's socket held for the whole of each message.
-async fn deliver(router: impl AsyncRead + Unpin, to_client: &Mutex<OwnedWriteHalf>, signals: &Signals) -> io::Result<()> {
+async fn deliver(
+    router: impl AsyncRead + Unpin,
+    to_client: &Mutex<OwnedWriteHalf>,
+    signals: &Signals,
+) -> io::Result<()> {
     let mut router = BufReader::with_capacity(OUTGOING_BUFFER, router);
     loop {
         let mut header = Header::read(&mut router).await?;
@@ -146,14 +154,23 @@ async fn deliver(router: impl AsyncRead + Unpin, to_client: &Mutex<OwnedWriteHal
     }
 }
 
-async fn converse(receiver: RouterRecvHalf, sender: RouterSendHalf, signals: &Signals, gate: &Gate) {
+async fn converse(
+    receiver: RouterRecvHalf,
+    sender: RouterSendHalf,
+    signals: &Signals,
+    gate: &Gate,
+) {
     let mut requests = Requests { receiver, signals, first: None };
     let Ok(Ok(first)) = timeout(gate.limits.handshake(), requests.parts()).await else { return };
     let replies = Replies { sender, signals, peer: first[0].clone() };
     // A REQ socket begins each message with an empty part, and only old clients use one.
     let is_old = first.len() > 2 && first[1].is_empty();
     requests.first = Some(first);
-    if is_old { legacy::serve(requests, replies, gate).await } else { gate.serve(requests, replies, None).await }
+    if is_old {
+        legacy::serve(requests, replies, gate).await
+    } else {
+        gate.serve(requests, replies, None).await
+    }
 }
 
 /// The messages that the ROUTER receives.

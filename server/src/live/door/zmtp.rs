@@ -51,7 +51,10 @@ pub enum Screened {
 }
 
 /// Reads up to the end of the next message or heartbeat. `limit` is asked as each part begins.
-pub async fn screen(client: &mut (impl AsyncRead + Unpin), limit: impl Fn() -> usize) -> io::Result<Screened> {
+pub async fn screen(
+    client: &mut (impl AsyncRead + Unpin),
+    limit: impl Fn() -> usize,
+) -> io::Result<Screened> {
     let (mut message, mut parts, mut size) = (Vec::new(), 0, 0u64);
     loop {
         let header = Header::read(client).await?;
@@ -90,13 +93,14 @@ impl Header {
     pub async fn read(from: &mut (impl AsyncRead + Unpin)) -> io::Result<Header> {
         let flags = from.read_u8().await?;
         require(flags & !(MORE | LONG | COMMAND) == 0, "a frame has unknown flags")?;
-        let length = if flags & LONG == 0 { from.read_u8().await?.into() } else { from.read_u64().await? };
+        let length =
+            if flags & LONG == 0 { from.read_u8().await?.into() } else { from.read_u64().await? };
         Ok(Header { flags, length })
     }
 
     pub fn to_bytes(self) -> Vec<u8> {
         let length = self.length.to_be_bytes();
-        [&[self.flags], if self.flags & LONG == 0 { &length[7..] } else { &length[..] }].concat()
+        [&[self.flags][..], if self.flags & LONG == 0 { &length[7..] } else { &length[..] }].concat()
     }
 
     pub fn is_command(self) -> bool {
@@ -109,7 +113,11 @@ impl Header {
 }
 
 /// Memory grows with the bytes that come, not with those that are announced.
-async fn read_body(from: &mut (impl AsyncRead + Unpin), length: u64, to: &mut Vec<u8>) -> io::Result<()> {
+async fn read_body(
+    from: &mut (impl AsyncRead + Unpin),
+    length: u64,
+    to: &mut Vec<u8>,
+) -> io::Result<()> {
     let read = from.take(length).read_to_end(to).await?;
     if read as u64 == length { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }

@@ -44,7 +44,9 @@ impl<'a> Encoder<'a> {
             return Some(bytes.clone());
         }
         let Snapshot { frame, pictures, .. } = self.snapshot;
-        let picture = |&component| Some(picture(pictures.get(&(component, kind.quality.bin))?, component, kind));
+        let picture = |&component| {
+            Some(picture(pictures.get(&(component, kind.quality.bin))?, component, kind))
+        };
         let frame = Frame {
             frame: self.number,
             vortices: if kind.vortices { Some(frame.vortices.clone()?) } else { None },

@@ -171,7 +171,8 @@ impl Hub {
             (Report::Gone(refusal), _) => self.lose(id, &refusal),
             (Report::Described { model, state }, Some(room)) => {
                 self.health.backend.clone_from(&state.backend);
-                room.state = State { simulation: room.name.clone(), clients: room.state.clients, ..*state };
+                room.state =
+                    State { simulation: room.name.clone(), clients: room.state.clients, ..*state };
                 room.revision += 1;
                 if let Some(model) = model {
                     let components = model.components;
@@ -219,7 +220,8 @@ impl Hub {
     fn keep_alive(&mut self, id: ClientId) {
         let (now, limits) = (self.now, self.rules.limits);
         let Some(client) = self.clients.get_mut(&id) else { return };
-        let patience = if client.role.is_some() { limits.silence_seconds } else { limits.handshake_seconds };
+        let patience =
+            if client.role.is_some() { limits.silence_seconds } else { limits.handshake_seconds };
         if now - client.heard > patience {
             return self.drop_client(id);
         }
@@ -297,7 +299,9 @@ impl Hub {
     }
 
     fn leave(&mut self, id: ClientId) {
-        let Some(room) = self.clients.get_mut(&id).and_then(|client| client.room.take()) else { return };
+        let Some(room) = self.clients.get_mut(&id).and_then(|client| client.room.take()) else {
+            return;
+        };
         self.queue.push(room, Order::Forget(id));
         self.recount(room);
     }
@@ -336,7 +340,8 @@ impl Hub {
     }
 
     fn broadcast(&mut self, room: SimulationId, bytes: &Bytes) {
-        self.actions.extend(self.members(room).into_iter().map(|id| Action::Send(id, bytes.clone())));
+        self.actions
+            .extend(self.members(room).into_iter().map(|id| Action::Send(id, bytes.clone())));
     }
 
     fn members(&self, room: SimulationId) -> Vec<ClientId> {

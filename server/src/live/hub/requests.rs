@@ -38,12 +38,17 @@ impl Hub {
         client.heard = now;
         let Request { command, id: request_id } = match request {
             Ok(request) => request,
-            Err(wrong) => return self.refuse(id, wrong.id, Refusal::new(Code::Malformed, wrong.text)),
+            Err(wrong) => {
+                return self.refuse(id, wrong.id, Refusal::new(Code::Malformed, wrong.text));
+            }
         };
         // Refusing one of these would stall frames or leave a finger down.
-        let is_free = matches!(command, Command::Ack { .. } | Command::Pong { .. } | Command::Lift { .. });
+        let is_free =
+            matches!(command, Command::Ack { .. } | Command::Pong { .. } | Command::Lift { .. });
         let is_urgent = matches!(command, Command::Ack { .. } | Command::Pong { .. });
-        let problem = if bytes.len() > limits.message_bytes() && !matches!(command, Command::SetField { .. }) {
+        let problem = if bytes.len() > limits.message_bytes()
+            && !matches!(command, Command::SetField { .. })
+        {
             format!("A request may take {} kB (limits.message_kb).", limits.message_kb)
         } else if !is_free && client.allowance < 1.0 {
             format!("A client may send {rate} requests a second (limits.requests_per_second).")
@@ -85,7 +90,9 @@ impl Hub {
     fn handle(&mut self, id: ClientId, request: Request) {
         let request_id = request.id;
         match self.carry_out(id, request) {
-            Ok(Outcome::Done) if request_id.is_some() => self.reply(id, &Message::Ok { id: request_id }),
+            Ok(Outcome::Done) if request_id.is_some() => {
+                self.reply(id, &Message::Ok { id: request_id })
+            }
             Ok(_) => {}
             Err(refusal) => self.refuse(id, request_id, refusal),
         }
@@ -99,8 +106,12 @@ impl Hub {
         let now = self.now;
         let Some(client) = self.clients.get_mut(&id) else { return Ok(Outcome::Answered) };
         let role = match (client.role, &request.command) {
-            (None, &Command::Hello { protocol, role, .. }) => return self.greet(id, request.id, protocol, role),
-            (Some(_), Command::Hello { .. }) => return Err(Refusal::new(Code::Order, "Say hello once.")),
+            (None, &Command::Hello { protocol, role, .. }) => {
+                return self.greet(id, request.id, protocol, role);
+            }
+            (Some(_), Command::Hello { .. }) => {
+                return Err(Refusal::new(Code::Order, "Say hello once."));
+            }
             (None, _) => return Err(Refusal::new(Code::Order, "Say hello first.")),
             (Some(role), _) => role,
         };
@@ -153,7 +164,8 @@ impl Hub {
         if protocol == 0 {
             return Err(Refusal::new(Code::Input, "The first protocol is 1."));
         } else if self.health.clients >= most {
-            let text = format!("The server has all the {most} clients that it takes (limits.clients).");
+            let text =
+                format!("The server has all the {most} clients that it takes (limits.clients).");
             return Err(Refusal::new(Code::Limit, text));
         }
         let role = role.unwrap_or(Role::Control);
@@ -176,7 +188,13 @@ impl Hub {
         Ok(Outcome::Answered)
     }
 
-    fn join(&mut self, id: ClientId, role: Role, join: Join, request_id: Option<u64>) -> Result<Outcome, Refusal> {
+    fn join(
+        &mut self,
+        id: ClientId,
+        role: Role,
+        join: Join,
+        request_id: Option<u64>,
+    ) -> Result<Outcome, Refusal> {
         let name = join.simulation.as_deref().unwrap_or(MAIN);
         let known = self.rooms.iter().find(|(_, room)| room.name == name).map(|(id, _)| *id);
         let room = match known {
@@ -199,40 +217,68 @@ impl Hub {
         Ok(Outcome::Done)
     }
 
-    fn found(&mut self, founder: ClientId, role: Role, name: &str, join: &Join) -> Result<SimulationId, Refusal> {
+    fn found(
+        &mut self,
+        founder: ClientId,
+        role: Role,
+        name: &str,
+        join: &Join,
+    ) -> Result<SimulationId, Refusal> {
         let most = self.rules.limits.simulations;
-        if name.is_empty() || name.chars().count() > LONGEST_NAME || name.contains(char::is_control) {
+        if name.is_empty() || name.chars().count() > LONGEST_NAME || name.contains(char::is_control)
+        {
             let text = format!("A simulation's name is 1 to {LONGEST_NAME} printable characters.");
             return Err(Refusal::new(Code::Input, text));
         } else if role < Role::Control && name != MAIN {
-            let text = format!("There is no simulation {name:?}, and only the control role can start one.");
+            let text = format!(
+                "There is no simulation {name:?}, and only the control role can start one."
+            );
             return Err(Refusal::new(Code::Role, text));
         } else if self.rooms.len() >= most {
-            let text = format!("The server has all the {most} simulations that it takes (limits.simulations).");
+            let text = format!(
+                "The server has all the {most} simulations that it takes (limits.simulations)."
+            );
             return Err(Refusal::new(Code::Limit, text));
         }
-        let Join { model, values, .. } = if role == Role::Control { join.clone() } else { Join::default() };
+        let Join { model, values, .. } =
+            if role == Role::Control { join.clone() } else { Join::default() };
         self.last_room += 1;
-        let room = Room { name: name.into(), founder: Some(founder), last_occupied: self.now, ..Room::default() };
+        let room = Room {
+            name: name.into(),
+            founder: Some(founder),
+            last_occupied: self.now,
+            ..Room::default()
+        };
         self.rooms.insert(self.last_room, room);
         self.queue.push(self.last_room, Order::Open { model, values });
         Ok(self.last_room)
     }
 
     /// Hands a command to the client's simulation.
-    fn pass_on(&mut self, id: ClientId, request_id: Option<u64>, command: Command) -> Result<Outcome, Refusal> {
+    fn pass_on(
+        &mut self,
+        id: ClientId,
+        request_id: Option<u64>,
+        command: Command,
+    ) -> Result<Outcome, Refusal> {
         let Some(client) = self.clients.get_mut(&id) else { return Ok(Outcome::Answered) };
-        let room = client.room.ok_or_else(|| Refusal::new(Code::Order, "Join a simulation first."))?;
+        let room =
+            client.room.ok_or_else(|| Refusal::new(Code::Order, "Join a simulation first."))?;
         let mut ticket = None;
         match command {
-            Command::Touch { strength, .. } if strength.is_some_and(|s| s.abs() > STRONGEST_TOUCH) => {
-                let text = format!("A touch's strength is from -{STRONGEST_TOUCH} to {STRONGEST_TOUCH}.");
+            Command::Touch { strength, .. }
+                if strength.is_some_and(|s| s.abs() > STRONGEST_TOUCH) =>
+            {
+                let text =
+                    format!("A touch's strength is from -{STRONGEST_TOUCH} to {STRONGEST_TOUCH}.");
                 return Err(Refusal::new(Code::Input, text));
             }
             Command::Touch { .. } => client.may_be_touching = true,
             Command::Measure(_) | Command::GetField | Command::SetField { .. } => {
                 if Arc::strong_count(&client.tickets) > COSTLY_REQUESTS {
-                    let text = format!("{COSTLY_REQUESTS} readings are under way. Wait for their replies.");
+                    let text = format!(
+                        "{COSTLY_REQUESTS} readings are under way. Wait for their replies."
+                    );
                     return Err(Refusal::new(Code::Limit, text));
                 }
                 ticket = Some(client.tickets.clone());
@@ -243,13 +289,17 @@ impl Hub {
         if self.queue.push(room, Order::Do(asker, command)) {
             Ok(Outcome::Answered)
         } else {
-            Err(Refusal::new(Code::Limit, "The computation has too many requests waiting. Try again."))
+            Err(Refusal::new(
+                Code::Limit,
+                "The computation has too many requests waiting. Try again.",
+            ))
         }
     }
 }
 
 fn lacks_role(has: Role, needs: Role) -> Refusal {
-    let text = format!("That needs the {} role, and this client may only {}.", needs.name(), has.name());
+    let text =
+        format!("That needs the {} role, and this client may only {}.", needs.name(), has.name());
     Refusal::new(Code::Role, text)
 }
 

@@ -81,7 +81,13 @@ impl Viewer {
     }
 
     /// Adds to `wish` what this client is due, if anything.
-    pub fn add_to(&mut self, wish: &mut Option<Wish>, state: &State, components: usize, clock: Clock) {
+    pub fn add_to(
+        &mut self,
+        wish: &mut Option<Wish>,
+        state: &State,
+        components: usize,
+        clock: Clock,
+    ) {
         self.want = self.due(state, components, clock);
         let Some(want) = &self.want else { return };
         let wish = wish.get_or_insert(Wish { after: self.seen, ..Wish::default() });
@@ -138,21 +144,34 @@ impl Viewer {
     }
 
     /// The messages for this client from a snapshot, the frame last. There may be none.
-    pub fn take(&mut self, encoder: &mut Encoder, version: u64, number: u64, clock: Clock) -> Vec<Bytes> {
+    pub fn take(
+        &mut self,
+        encoder: &mut Encoder,
+        version: u64,
+        number: u64,
+        clock: Clock,
+    ) -> Vec<Bytes> {
         let want = self.want.as_ref().filter(|_| version > self.seen);
-        let Some((want, frame)) = want.and_then(|want| Some((want, encoder.frame(&want.kind)?))) else {
+        let Some((want, frame)) = want.and_then(|want| Some((want, encoder.frame(&want.kind)?)))
+        else {
             return Vec::new();
         };
         let flow = want.flow.and_then(|side| encoder.flow(side));
         let wants_diagnostics = want.observables || want.spectra;
         let diagnostics = wants_diagnostics.then(|| encoder.diagnostics(want.spectra)).flatten();
-        let served = [true, flow.is_some(), diagnostics.is_some(), diagnostics.is_some() && want.spectra];
+        let served =
+            [true, flow.is_some(), diagnostics.is_some(), diagnostics.is_some() && want.spectra];
         for beat in (0..served.len()).filter(|&beat| served[beat]) {
             self.beats[beat] = Some(want.beats[beat]);
         }
         self.pipe.note_quality(want.kind.quality, want.plain_bytes, frame.len());
         let messages: Vec<Bytes> = flow.into_iter().chain(diagnostics).chain([frame]).collect();
-        self.pipe.note_sent(number, messages.iter().map(Bytes::len).sum(), clock.now, 1.0 / clock.fps);
+        self.pipe.note_sent(
+            number,
+            messages.iter().map(Bytes::len).sum(),
+            clock.now,
+            1.0 / clock.fps,
+        );
         (self.seen, self.want) = (version, None);
         messages
     }

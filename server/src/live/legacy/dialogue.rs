@@ -42,18 +42,23 @@ pub struct Dialogue {
 impl Dialogue {
     pub fn hear(&mut self, request: &[u8]) -> Turn {
         let Some(verb) = self.pending.take() else { return self.hear_verb(request) };
-        let wrong = |wanted: &str, error: serde_json::Error| format!("Error: expected {wanted}: {error}");
+        let wrong =
+            |wanted: &str, error: serde_json::Error| format!("Error: expected {wanted}: {error}");
         match verb {
             Verb::Get => match serde_json::from_slice(request) {
                 Ok(names) => Turn::Get(names),
                 // The client decodes this reply as JSON.
-                Err(error) => Turn::Say(Value::from(wrong("a JSON list of names", error)).to_string()),
+                Err(error) => {
+                    Turn::Say(Value::from(wrong("a JSON list of names", error)).to_string())
+                }
             },
             Verb::Set => match serde_json::from_slice(request) {
                 Ok(values) => Turn::Set(values),
                 Err(error) => Turn::Say(wrong("a JSON object", error)),
             },
-            Verb::Do => match serde_json::from_slice::<String>(request).map(|name| action(name.as_bytes())) {
+            Verb::Do => match serde_json::from_slice::<String>(request)
+                .map(|name| action(name.as_bytes()))
+            {
                 Ok(Some(action)) => Turn::Do(action),
                 Ok(None) => Turn::Say(format!("Error: the actions are {}", ACTIONS.join(", "))),
                 Err(error) => Turn::Say(wrong("a JSON string", error)),

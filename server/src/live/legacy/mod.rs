@@ -46,7 +46,11 @@ pub async fn serve(mut requests: Requests<'_>, mut replies: Replies<'_>, gate: &
             }
             Err(Ending::TooLarge) => {
                 let refusal = "Error: the request is too large (limits.message_kb)";
-                let _ = timeout(gate.limits.handshake(), replies.send_parts([Bytes::new(), refusal.into()])).await;
+                let _ = timeout(
+                    gate.limits.handshake(),
+                    replies.send_parts([Bytes::new(), refusal.into()]),
+                )
+                .await;
                 return;
             }
             Err(Ending::Closed) => return,
@@ -98,7 +102,10 @@ async fn get_all(mut client: Outcome<&mut Client>, names: Vec<String>) -> Map<St
         reading = measure(client, false).await.ok();
     }
     for name in names {
-        let value = client.as_ref().map_err(String::clone).and_then(|client| get(client, &name, reading.as_ref()));
+        let value = client
+            .as_ref()
+            .map_err(String::clone)
+            .and_then(|client| get(client, &name, reading.as_ref()));
         values.insert(name, value.unwrap_or_else(|why| error(why).into()));
     }
     values
@@ -113,13 +120,16 @@ fn get(client: &Client, name: &str, reading: Option<&Diagnostics>) -> Outcome<Js
         ("layout", _) => layout::layout(model, &state.values).into(),
         ("available_commands", _) => available_commands(model),
         ("t", Some(reading)) => json!(reading.time),
-        ("finger_Vxy", Some(reading)) => match reading.fingers.iter().find(|finger| finger.touch.is_none()) {
-            Some(finger) => json!(finger.at),
-            None => json!([value("finger_x"), value("finger_y")]),
-        },
+        ("finger_Vxy", Some(reading)) => {
+            match reading.fingers.iter().find(|finger| finger.touch.is_none()) {
+                Some(finger) => json!(finger.at),
+                None => json!([value("finger_x"), value("finger_y")]),
+            }
+        }
         _ => {
             let names = model.parameters.iter().map(|parameter| parameter.name.as_str());
-            let unknown = || format!("there is no parameter {name:?}.{}", did_you_mean(name, names));
+            let unknown =
+                || format!("there is no parameter {name:?}.{}", did_you_mean(name, names));
             let (name, kind) = kind_of(model, name).ok_or_else(unknown)?;
             match state.values.get(name) {
                 Some(Value::Number(number)) if kind == "integer" => json!(*number as i64),
@@ -131,13 +141,20 @@ fn get(client: &Client, name: &str, reading: Option<&Diagnostics>) -> Outcome<Js
 
 /// A parameter's own spelling, and its kind.
 fn kind_of<'a>(model: &'a Model, name: &str) -> Option<(&'a str, &'a str)> {
-    let all = || model.parameters.iter().map(|parameter| (parameter.name.as_str(), parameter.kind.as_str()));
-    all().find(|(own, _)| *own == name).or_else(|| all().find(|(own, _)| own.eq_ignore_ascii_case(name)))
+    let all = || {
+        model.parameters.iter().map(|parameter| (parameter.name.as_str(), parameter.kind.as_str()))
+    };
+    all()
+        .find(|(own, _)| *own == name)
+        .or_else(|| all().find(|(own, _)| own.eq_ignore_ascii_case(name)))
 }
 
 fn available_commands(model: &Model) -> Json {
-    let unexplained = |names: &[&str]| names.iter().map(|name| (name.to_string(), Json::Null)).collect::<Map<_, _>>();
-    let set: Map<_, _> = model.parameters.iter().map(|p| (p.name.clone(), p.help.clone().into())).collect();
+    let unexplained = |names: &[&str]| {
+        names.iter().map(|name| (name.to_string(), Json::Null)).collect::<Map<_, _>>()
+    };
+    let set: Map<_, _> =
+        model.parameters.iter().map(|p| (p.name.clone(), p.help.clone().into())).collect();
     let mut get = unexplained(&["Nxy", "available_commands", "layout"]);
     get.extend(set.clone());
     json!({"do": unexplained(&ACTIONS), "get": get, "set": set, "get_array": unexplained(&["density", "tracers"])})
@@ -149,7 +166,9 @@ async fn set(client: &mut Client, given: Map<String, Json>) -> Outcome<()> {
         let value = serde_json::from_value(json).map_err(|error| format!("{name}: {error}"))?;
         // The browser client sends every value as a float.
         Ok(match (value, kind_of(model, &name)) {
-            (Value::Number(n), Some((_, "bool"))) if n == 0.0 || n == 1.0 => (name, Value::Bool(n == 1.0)),
+            (Value::Number(n), Some((_, "bool"))) if n == 0.0 || n == 1.0 => {
+                (name, Value::Bool(n == 1.0))
+            }
             (value, _) => (name, value),
         })
     };
@@ -169,10 +188,13 @@ async fn act(client: &mut Client, action: Action) -> Outcome<()> {
 }
 
 async fn density(client: &mut Client) -> Outcome<(Vec<usize>, Vec<f64>)> {
-    let Message::Field(field) = request(client, Command::GetField).await? else { return Err(unexpected()) };
+    let Message::Field(field) = request(client, Command::GetField).await? else {
+        return Err(unexpected());
+    };
     let (model, &State { grid: [nx, ny], .. }) = described(client)?;
     let psi = io::decode_npy(&field.npy, &[model.components, nx, ny])?;
-    let total = |node: usize| psi[node..].iter().step_by(nx * ny).map(|value| value.norm_sqr()).sum();
+    let total =
+        |node: usize| psi[node..].iter().step_by(nx * ny).map(|value| value.norm_sqr()).sum();
     Ok((vec![nx, ny], (0..nx * ny).map(total).collect()))
 }
 
@@ -183,7 +205,11 @@ async fn tracers(client: &mut Client) -> Outcome<(Vec<usize>, Vec<f64>)> {
     let words = tracers.data.as_chunks().0;
     let along = |axis: usize| {
         let scale = grid[axis] as f64 / 65536.0;
-        words.iter().skip(axis).step_by(2).map(move |&word| f64::from(u16::from_le_bytes(word)) * scale)
+        words
+            .iter()
+            .skip(axis)
+            .step_by(2)
+            .map(move |&word| f64::from(u16::from_le_bytes(word)) * scale)
     };
     let shape = if words.is_empty() { vec![0] } else { vec![2, words.len() / 2] };
     Ok((shape, along(0).chain(along(1)).collect()))

@@ -36,7 +36,11 @@ impl Far {
     fn between(&self, from: f64, to: f64) -> (f64, f64, usize) {
         let frames = || self.frames.iter().filter(|(sent, ..)| (from..to).contains(sent));
         let age = frames().map(|frame| frame.1).fold(0.0, f64::max);
-        (frames().count() as f64 / (to - from), age, frames().map(|frame| frame.2).min().unwrap_or(0))
+        (
+            frames().count() as f64 / (to - from),
+            age,
+            frames().map(|frame| frame.2).min().unwrap_or(0),
+        )
     }
 
     fn settled(&self) -> (f64, f64, usize) {
@@ -48,7 +52,11 @@ impl Far {
 fn picture(side: usize) -> Image {
     let mut random = rand::rngs::StdRng::seed_from_u64(1);
     let phase: Vec<u8> = (0..side * side).map(|_| random.random_range(0..8)).collect();
-    Image { size: [side; 2], density: phase.iter().map(|&byte| u16::from(byte) * 257).collect(), phase }
+    Image {
+        size: [side; 2],
+        density: phase.iter().map(|&byte| u16::from(byte) * 257).collect(),
+        phase,
+    }
 }
 
 fn run(side: usize, clients: &mut [Far]) -> Health {
@@ -75,7 +83,9 @@ fn run(side: usize, clients: &mut [Far]) -> Health {
     }
     let (mut now, mut next_tick) = (0.0, 0.0);
     while now < SECONDS {
-        if let Some(first) = coming.first_entry().filter(|first| first.key().0 as f64 / 1e6 < next_tick) {
+        if let Some(first) =
+            coming.first_entry().filter(|first| first.key().0 as f64 / 1e6 < next_tick)
+        {
             now = first.key().0 as f64 / 1e6;
             let (id, command) = first.remove();
             hub.receive(id, &Request::from(command).encode(), now);
@@ -98,10 +108,12 @@ fn run(side: usize, clients: &mut [Far]) -> Health {
         for action in hub.take_actions() {
             let Action::Send(id, bytes) = action else { panic!("{action:?}") };
             let far = &mut clients[id as usize];
-            let speed = far.changes.filter(|(at, _)| now >= *at).map_or(far.bytes_per_second, |c| c.1);
+            let speed =
+                far.changes.filter(|(at, _)| now >= *at).map_or(far.bytes_per_second, |c| c.1);
             far.free_at = far.free_at.max(now) + bytes.len() as f64 / speed;
             let arrives = far.free_at + far.round_trip / 2.0;
-            let read = if far.busy > 0.0 { (arrives / far.busy).ceil() * far.busy } else { arrives };
+            let read =
+                if far.busy > 0.0 { (arrives / far.busy).ceil() * far.busy } else { arrives };
             let answer = match Message::decode(&bytes).unwrap() {
                 Message::Ping { ping } => Command::Pong { ping },
                 Message::Frame(frame) => {
@@ -120,7 +132,8 @@ fn run(side: usize, clients: &mut [Far]) -> Health {
 
 #[test]
 fn each_link_gets_what_it_can_carry_with_no_queue() {
-    let mut clients = [Far::new(5000.0, 0.0002, 60.0), Far::new(20.0, 0.05, 60.0), Far::new(2.0, 0.15, 60.0)];
+    let mut clients =
+        [Far::new(5000.0, 0.0002, 60.0), Far::new(20.0, 0.05, 60.0), Far::new(2.0, 0.15, 60.0)];
     run(512, &mut clients);
     let [near, middling, poor] = clients.each_ref().map(Far::settled);
     assert!(near.0 > 59.5 && near.1 < 0.005 && near.2 == 512, "{near:?}");
@@ -153,12 +166,18 @@ fn a_hundred_viewers_share_each_encoding() {
     let health = run(32, &mut clients);
     assert!(clients.iter().all(|far| (19.8..20.2).contains(&far.settled().0)));
     // Each newcomer may have had one frame to itself.
-    assert!(health.frames_encoded <= 20 * SECONDS as u64 + 100 && health.frames_sent > 15_000, "{health:?}");
+    assert!(
+        health.frames_encoded <= 20 * SECONDS as u64 + 100 && health.frames_sent > 15_000,
+        "{health:?}"
+    );
 }
 
 #[test]
 fn a_stalled_client_is_sent_no_more_and_slows_nobody() {
-    let mut clients = [Far { stalls_at: Some(1.0), ..Far::new(5000.0, 0.001, 60.0) }, Far::new(5000.0, 0.001, 60.0)];
+    let mut clients = [
+        Far { stalls_at: Some(1.0), ..Far::new(5000.0, 0.001, 60.0) },
+        Far::new(5000.0, 0.001, 60.0),
+    ];
     run(64, &mut clients);
     assert_eq!(clients[0].between(1.0, SECONDS).0 * (SECONDS - 1.0), 2.0);
     assert!(clients[1].settled().0 > 59.5);
@@ -166,7 +185,10 @@ fn a_stalled_client_is_sent_no_more_and_slows_nobody() {
 
 #[test]
 fn a_viewer_gets_no_more_pixels_than_it_shows() {
-    let sized = |pixels| Far { watch: Watch { pixels: Some(pixels), fps: Some(2.0), ..Watch::default() }, ..Far::new(5000.0, 0.001, 2.0) };
+    let sized = |pixels| Far {
+        watch: Watch { pixels: Some(pixels), fps: Some(2.0), ..Watch::default() },
+        ..Far::new(5000.0, 0.001, 2.0)
+    };
     let mut clients = [[4000.0, 2000.0], [256.0, 900.0], [900.0, 255.0], [1.0, 1.0]].map(sized);
     run(256, &mut clients);
     assert_eq!(clients.map(|far| far.settled().2), [256, 256, 128, 1]);

@@ -12,7 +12,13 @@ use super::*;
 use crate::live::computation::{self, Computation};
 
 fn rules(limits: Limits) -> Rules {
-    Rules { limits, fps: 60.0, idle_seconds: 3600.0, models: Vec::new(), default_model: "tiny".into() }
+    Rules {
+        limits,
+        fps: 60.0,
+        idle_seconds: 3600.0,
+        models: Vec::new(),
+        default_model: "tiny".into(),
+    }
 }
 
 fn hello(role: Role) -> Command {
@@ -40,7 +46,16 @@ impl World {
         let (computation, reports) = computation::tests::start(limits);
         let hub = Hub::new(rules(limits), Arc::default());
         let (inboxes, silent, closed) = Default::default();
-        let mut world = World { hub, computation, reports, now: 0.0, inboxes, silent, closed, stopped_at: None };
+        let mut world = World {
+            hub,
+            computation,
+            reports,
+            now: 0.0,
+            inboxes,
+            silent,
+            closed,
+            stopped_at: None,
+        };
         world.settle();
         world
     }
@@ -69,7 +84,8 @@ impl World {
         self.post(id, command, Some(77));
         self.settle();
         let inbox = self.inboxes.get_mut(&id).unwrap();
-        let mut replies: Vec<_> = inbox.extract_if(.., |message| message.id() == Some(77)).collect();
+        let mut replies: Vec<_> =
+            inbox.extract_if(.., |message| message.id() == Some(77)).collect();
         assert_eq!(replies.len(), 1, "{replies:?}");
         replies.remove(0)
     }
@@ -111,7 +127,9 @@ impl World {
                 match &message {
                     _ if self.silent.contains(&id) => {}
                     Message::Ping { ping } => self.post(id, Command::Pong { ping: *ping }, None),
-                    Message::Frame(frame) => self.post(id, Command::Ack { frame: frame.frame }, None),
+                    Message::Frame(frame) => {
+                        self.post(id, Command::Ack { frame: frame.frame }, None)
+                    }
                     _ => {}
                 }
                 self.inboxes.get_mut(&id).unwrap().push(message);
@@ -140,12 +158,16 @@ impl World {
 
     /// Takes the frames that a client has been sent.
     fn frames(&mut self, id: ClientId) -> Vec<Frame> {
-        let frames = self.inboxes.get_mut(&id).unwrap().extract_if(.., |m| matches!(m, Message::Frame(_)));
-        frames.map(|frame| if let Message::Frame(frame) = frame { frame } else { unreachable!() }).collect()
+        let frames =
+            self.inboxes.get_mut(&id).unwrap().extract_if(.., |m| matches!(m, Message::Frame(_)));
+        frames
+            .map(|frame| if let Message::Frame(frame) = frame { frame } else { unreachable!() })
+            .collect()
     }
 
     fn state(&self, id: ClientId) -> &State {
-        let state = |message| if let &Message::State(state) = &message { Some(state) } else { None };
+        let state =
+            |message| if let &Message::State(state) = &message { Some(state) } else { None };
         self.inboxes[&id].iter().rev().find_map(state).unwrap()
     }
 }

@@ -89,7 +89,9 @@ fn requests_out_of_order_are_refused() {
     let id = world.connect();
     assert_eq!(world.refusal(id, Command::List).0, Code::Order);
     let newer = Command::Hello { protocol: PROTOCOL + 5, token: None, role: None };
-    assert!(matches!(world.ask(id, newer), Message::Welcome(welcome) if welcome.protocol == PROTOCOL));
+    assert!(
+        matches!(world.ask(id, newer), Message::Welcome(welcome) if welcome.protocol == PROTOCOL)
+    );
     assert_eq!(world.refusal(id, hello(Role::Control)).0, Code::Order);
     assert_eq!(world.refusal(id, Command::Go).0, Code::Order);
 }
@@ -100,9 +102,14 @@ fn a_wrong_request_changes_nothing() {
     let id = world.enter(Role::Control, MAIN);
     step(&mut world, id, 5);
     let before = (world.state(id).clone(), world.ask(id, Command::GetField));
-    let load = |model: &str| Command::Load { model: Some(model.into()), text: None, values: Default::default() };
+    let load = |model: &str| Command::Load {
+        model: Some(model.into()),
+        text: None,
+        values: Default::default(),
+    };
     let half_right = [("g".into(), Value::Number(2.0)), ("gg".into(), Value::Number(2.0))].into();
-    let reads_a_file = computation::tests::TINY.replace("amplitude = 1", "amplitude = { file = \"a.npy\" }");
+    let reads_a_file =
+        computation::tests::TINY.replace("amplitude = 1", "amplitude = { file = \"a.npy\" }");
     for command in [
         Command::Set { values: half_right },
         Command::Set { values: [("g".into(), Value::Word("abc".into()))].into() },
@@ -115,7 +122,11 @@ fn a_wrong_request_changes_nothing() {
         Command::SetField { npy: b"\x93NUMPY".to_vec() },
         Command::Touch { touch: 0, at: [0.5; 2], strength: Some(1e30), input: None },
         Command::Watch(Watch { pixels: Some([0.0, 5.0]), ..Watch::default() }),
-        Command::Join(Join { simulation: Some("new".into()), model: Some("nothing".into()), ..Join::default() }),
+        Command::Join(Join {
+            simulation: Some("new".into()),
+            model: Some("nothing".into()),
+            ..Join::default()
+        }),
         join("two\nlines"),
     ] {
         assert_eq!(world.refusal(id, command.clone()).0, Code::Input, "{command:?}");
@@ -134,13 +145,23 @@ fn requests_behind_a_join_wait_for_the_new_simulation() {
     world.ok(a, set("g", 0.5));
     world.pass(0.1);
     for id in [a, b] {
-        assert_eq!((world.state(id).simulation.as_str(), &world.state(id).values["g"]), ("new", &Value::Number(0.5)));
+        assert_eq!(
+            (world.state(id).simulation.as_str(), &world.state(id).values["g"]),
+            ("new", &Value::Number(0.5))
+        );
     }
 }
 
 #[test]
 fn each_limit_is_refused_by_name() {
-    let limits = Limits { clients: 2, simulations: 2, grid_points: 100_000, memory_mb: 4, message_kb: 1, ..Limits::built_in() };
+    let limits = Limits {
+        clients: 2,
+        simulations: 2,
+        grid_points: 100_000,
+        memory_mb: 4,
+        message_kb: 1,
+        ..Limits::built_in()
+    };
     let mut world = World::with(limits);
     let [id, _] = [MAIN, "second"].map(|name| world.enter(Role::Control, name));
     let third = world.connect();
@@ -241,5 +262,7 @@ fn quit_if_alone_spares_a_shared_server() {
     world.hub.disconnect(b, 0.0);
     world.ok(a, Command::Quit { if_alone: true });
     assert!(world.stopped_at.is_some());
-    assert!(matches!(world.inboxes[&a].last(), Some(Message::Bye { reason, .. }) if reason == "quit"));
+    assert!(
+        matches!(world.inboxes[&a].last(), Some(Message::Bye { reason, .. }) if reason == "quit")
+    );
 }
