@@ -18,7 +18,7 @@ INLINE void scale(const Scale& job) {
 struct Rub {
   Complex* state;
   const Complex* work;
-  double decay, half_turns;
+  double doublings, half_turns;
   unsigned values;
 };
 
@@ -26,7 +26,7 @@ INLINE void rub(const Rub& job) {
   const unsigned index = thread_index();
   if (index >= job.values) return;
   const Complex value = job.state[index];
-  const Exponent exponent = {Real(job.decay), Real(job.half_turns)};
+  const Exponent exponent = {Real(job.doublings), Real(job.half_turns)};
   job.state[index] = value * evolution(exponent, (conjugate(value) * job.work[index]).im, 1);
 }
 
@@ -47,9 +47,11 @@ INLINE void apply(const Apply& job) {
   Complex values[2] = {job.from[lines.index(0, line, point)], {}}, link = {};
   if (pair) values[1] = job.from[lines.index(1, line, point)];
   Real fingers[1] = {0};
-  if (job.fingers) add_fingers(drive, lines, fingers_near(drive, lines, line), line, point, 0, fingers);
+  if (job.fingers)
+    add_fingers(drive, lines, fingers_near(drive, lines, line), line, point, 0, fingers);
   if (job.coupling && job.local.amplitude.values) {
-    link = unit(job.local.phase.at(line, point) * Real(1 / PI)) * job.local.amplitude.at(line, point);
+    link =
+        unit(job.local.phase.at(line, point) * Real(1 / PI)) * job.local.amplitude.at(line, point);
   }
 #pragma unroll
   for (int component = 0; component < 2; component++) {
@@ -97,9 +99,11 @@ INLINE void overlap(const Overlap& job) {
 #pragma unroll
     for (int component = 0; component < 2; component++) {
       if (component == job.components) break;
-      const double w = product(job.a[component * points + index], job.b[component * points + index]);
+      const double w =
+          product(job.a[component * points + index], job.b[component * points + index]);
 #pragma unroll
-      for (int moment = 0; moment < MOMENTS; moment++) sums[moment][component] += w * weights[moment];
+      for (int moment = 0; moment < MOMENTS; moment++)
+        sums[moment][component] += w * weights[moment];
     }
   }
 #pragma unroll
@@ -125,7 +129,9 @@ struct Boxes {
     for (int component = first_component; component < end_component; component++) {
 #pragma unroll 1
       for (int ix = x_start; ix < x_start + x_count; ix++) {
-        for (int iy = y_start; iy < y_start + y_count; iy++) visit(component, (component * nx + ix) * ny + iy);
+#pragma unroll 4
+        for (int iy = y_start; iy < y_start + y_count; iy++)
+          visit(component, (component * nx + ix) * ny + iy);
       }
     }
     return x_count * y_count;
@@ -142,7 +148,8 @@ INLINE void binned_overlap(const BinnedOverlap& job) {
   const unsigned box = thread_index();
   if (box >= job.boxes.count()) return;
   double sum = 0;
-  const int nodes = job.boxes.for_each(box, [&](int, int index) { sum += product(job.a[index], job.b[index]); });
+  const int nodes =
+      job.boxes.for_each(box, [&](int, int index) { sum += product(job.a[index], job.b[index]); });
   job.means[box] = sum / nodes;
 }
 

@@ -8,17 +8,18 @@
 constexpr int HELD = 16;
 
 // One spare slot in 17 spreads the stores of a stage over all the banks.
-INLINE int padded(int point) { return point + point / HELD; }
+INLINE unsigned padded(unsigned point) { return point + point / HELD; }
 
 // The padded place of point `first + offset`, in a form whose offset is a constant of the code.
 // It needs `first % HELD + offset % HELD < HELD`.
 INLINE Complex& slot(Complex* line, int first, int offset) {
-  return line[padded(first) + padded(offset)];
+  return (line + padded(first))[padded(offset)];
 }
 
 // The stages from the one that joins transforms of length DONE.
 template <int SIDE, int DONE = 1>
-INLINE void transform(Complex (&held)[HELD], Complex* line, const Complex* twiddles, unsigned place) {
+INLINE void transform(Complex (&held)[HELD], Complex* line, const Complex* twiddles,
+                      unsigned place) {
   constexpr int THREADS = SIDE / HELD, RADIX = SIDE / DONE < HELD ? SIDE / DONE : HELD;
   constexpr int BUTTERFLIES = HELD / RADIX;
 #pragma unroll
@@ -70,59 +71,50 @@ struct Seat {
   }
 };
 
-// The common case, with no trip through shared memory. Batches keep few energies in registers.
+// The common case never leaves its registers. Large blocks have only 64 to a thread, so their
+// batches are short, and their many warps hide the loads instead.
 template <int SIDE>
-INLINE Real step_in_registers(const Pass& pass, const Seat<SIDE>& seat, Complex (&held)[HELD]) {
-  constexpr int THREADS = SIDE / HELD, BATCH = 8;
-  const Drive& drive = *pass.local.drive;
-  const unsigned near = fingers_near(drive, pass.lines, seat.line);
-  const Exponent exponent = drive.exponent;
-  const Real interaction = drive.interaction[0][0], gain = header().gains[0];
-  Real sum = 0;
+INLINE void step_in_registers(const LineStep& step, const Seat<SIDE>& seat, Complex (&held)[HELD],
+                              Real (&sums)[2]) {
+  constexpr int THREADS = SIDE / HELD, BATCH = SIDE >= 2048 ? 2 : 8;
 #pragma unroll
   for (int start = 0; start < HELD; start += BATCH) {
-    const int first = seat.place + start * THREADS;
-    Real energies[BATCH];
-#pragma unroll
-    for (int index = 0; index < BATCH; index++) {
-      energies[index] = pass.local.potentials[0].at(seat.line, first + index * THREADS);
-    }
-    add_fingers(drive, pass.lines, near, seat.line, first, THREADS, energies);
-#pragma unroll
-    for (int index = 0; index < BATCH; index++) {
-      Complex& value = held[start + index];
-      value = value * evolution(exponent, energies[index] + interaction * density(value), gain);
-      sum += density(value);
-    }
+    step.singles<BATCH>(seat.place + start * THREADS, THREADS, WHOLE_BATCH, held + start, sums);
   }
-  return sum;
 }
 
-// The general case, in which the two components of a point meet in shared memory.
+// Through shared memory, where the two components of a point meet. Double precision goes this way
+// too, since its 16 exponentials written out would need more registers than there are.
 template <int SIDE>
-INLINE void step_in_tile(const Pass& pass, const Seat<SIDE>& seat, Complex (&held)[HELD],
+INLINE void step_in_tile(const LineStep& step, const Seat<SIDE>& seat, Complex (&held)[HELD],
                          Real (&sums)[2]) {
   constexpr int THREADS = SIDE / HELD;
 #pragma unroll
-  for (int index = 0; index < HELD; index++) slot(seat.tile_line, seat.place, index * THREADS) = held[index];
+  for (int index = 0; index < HELD; index++)
+    slot(seat.tile_line, seat.place, index * THREADS) = held[index];
   __syncthreads();
-  const LineStep step(pass, seat.line);
-  if (PRECISION == 32 || pass.lines.components == 2) {
-    const int apart = pass.plan.pitch << pass.plan.line_shift;
+  if (PRECISION == 32 || step.pass.lines.components == 2) {
+    const int apart = step.pass.plan.pitch << step.pass.plan.line_shift;
     Complex* first = seat.tile_line - seat.component * apart;
 #pragma unroll 1
     for (int point = seat.place + seat.component * THREADS; point < SIDE; point += 2 * THREADS) {
-      step.pair(point, first[padded(point)], first[apart + padded(point)], sums);
+      step.pair(point, slot(first, point, 0), slot(first + apart, point, 0), sums);
     }
   } else {
-#pragma unroll 2
-    for (int point = seat.place; point < SIDE; point += THREADS) {
-      step.single(point, seat.tile_line[padded(point)], sums);
+#pragma unroll 1
+    for (int point = seat.place; point < SIDE; point += 2 * THREADS) {
+      Complex &first = slot(seat.tile_line, point, 0),
+              &second = slot(seat.tile_line, point + THREADS, 0);
+      Complex batch[] = {first, second};
+      step.singles<2>(point, THREADS, WHOLE_BATCH, batch, sums);
+      first = batch[0];
+      second = batch[1];
     }
   }
   __syncthreads();
 #pragma unroll
-  for (int index = 0; index < HELD; index++) held[index] = slot(seat.tile_line, seat.place, index * THREADS);
+  for (int index = 0; index < HELD; index++)
+    held[index] = slot(seat.tile_line, seat.place, index * THREADS);
 }
 
 template <int SIDE>
@@ -147,10 +139,11 @@ INLINE void fused_pass(const Pass& pass) {
     if (round == 2 && pass.local.drive) {
       Real sums[2] = {0, 0};
       __syncthreads();
+      const LineStep step(pass, seat.line);
       if (PRECISION == 32 && pass.lines.components == 1) {
-        sums[0] = step_in_registers(pass, seat, held);
+        step_in_registers(step, seat, held, sums);
       } else {
-        step_in_tile(pass, seat, held, sums);
+        step_in_tile(step, seat, held, sums);
       }
       leave_partials(pass.next, pass.lines.components, sums[0], sums[1]);
     }
@@ -159,7 +152,7 @@ INLINE void fused_pass(const Pass& pass) {
       const Complex* factors = spectral.factors.of(seat.component, seat.line) + seat.place;
 #pragma unroll
       for (int index = 0; index < HELD; index++) {
-        held[index] = conjugate(held[index] * factors[index * THREADS]);
+        held[index] = conjugate_product(held[index], factors[index * THREADS]);
       }
     }
     transform<SIDE>(held, seat.tile_line, pass.plan.twiddles, seat.place);

@@ -3,10 +3,10 @@
 
 #include "sums.cuh"
 
-// A Gaussian whose exponent is below this is lost in the rounding of its own peak.
-constexpr Real NEGLIGIBLE = PRECISION == 32 ? -20 : -40;
+// A Gaussian whose power of two is below this is lost in the rounding of its own peak.
+constexpr Real NEGLIGIBLE = PRECISION == 32 ? -29 : -58;
 
-// The exponent of a finger's Gaussian along one axis, from its nearest periodic image.
+// The power of two of a finger's Gaussian along one axis, from its nearest periodic image.
 INLINE Real falloff(Real centre, Real steepness, Real node, Real side) {
   const Real direct = fabs(node - centre), distance = fmin(direct, side - direct);
   return steepness * distance * distance;
@@ -36,10 +36,12 @@ INLINE void add_fingers(const Drive& drive, const Lines& lines, unsigned near, i
     const Finger& finger = drive.fingers[__ffs(near) - 1];
     const Real across = falloff_across(finger, lines, line), height = finger.height;
     const Real centre = finger.centre[lines.axis], steepness = finger.falloff[lines.axis];
+    Real node = first;
 #pragma unroll
     for (int index = 0; index < COUNT; index++) {
-      const Real node = Real(first) + Real(index * step);
-      energies[index] += height * exp(across + falloff(centre, steepness, node, lines.side));
+      energies[index] +=
+          height * power_of_two(across + falloff(centre, steepness, node, lines.side));
+      node += step;
     }
   }
 }
@@ -49,10 +51,11 @@ struct HalfCoupling {
   Complex diagonal, upper, lower;
 
   INLINE HalfCoupling(Exponent exponent, Real amplitude, Real phase) {
-    const Real real = exponent.decay * amplitude / 2, growth = expm1(fabs(real));
+    const Real real = exponent.doublings * amplitude * Real(LN_2 / 2), growth = expm1(fabs(real));
     const Real shrink = growth / (2 + 2 * growth);
     const Real cosh_real = 1 + growth * shrink, sinh_real = copysign((2 + growth) * shrink, real);
-    const Complex turn = unit(exponent.half_turns * amplitude / 2), link = unit(phase * Real(1 / PI));
+    const Complex turn = unit(exponent.half_turns * amplitude / 2),
+                  link = unit(phase * Real(1 / PI));
     const Complex sinh_z = {sinh_real * turn.re, cosh_real * turn.im};
     diagonal = {cosh_real * turn.re, sinh_real * turn.im};
     upper = sinh_z * link;
@@ -66,14 +69,17 @@ struct HalfCoupling {
   }
 };
 
-// The local step of one line, a point at a time. It adds the new densities to `sums`.
+// The last point, for a batch that is known to lie inside its line. It compiles to no test.
+constexpr int WHOLE_BATCH = 0x7fffffff;
+
+// The local step of one line. It adds the new densities to `sums`.
 struct LineStep {
   const Pass& pass;
   const Drive& drive;
   const int line;
   const unsigned near;
   const Exponent exponent;
-  const Real gains[2];
+  const Real interaction, gains[2];
 
   INLINE LineStep(const Pass& pass, int line)
       : pass(pass),
@@ -81,28 +87,34 @@ struct LineStep {
         line(line),
         near(fingers_near(drive, pass.lines, line)),
         exponent(drive.exponent),
+        interaction(drive.interaction[0][0]),
         gains{header().gains[0], header().gains[1]} {}
 
-  INLINE Real fingers(int point) const {
-    Real energy[1] = {0};
-    add_fingers(drive, pass.lines, near, line, point, 0, energy);
-    return energy[0];
-  }
-
-  INLINE void single(int point, Complex& stored, Real (&sums)[2]) const {
-    Complex a = stored;
-    const Real energy = pass.local.potentials[0].at(line, point) + fingers(point) +
-                        drive.interaction[0][0] * density(a);
-    stored = a = a * evolution(exponent, energy, gains[0]);
-    sums[0] += density(a);
+  // One component, at points `first`, `first + step`, and so on. Taking several at once overlaps
+  // their loads. A point beyond `last` must hold 0.
+  template <int COUNT>
+  INLINE void singles(int first, int step, int last, Complex* values, Real (&sums)[2]) const {
+    Real energies[COUNT];
+#pragma unroll
+    for (int index = 0; index < COUNT; index++) {
+      energies[index] = pass.local.potentials[0].at(line, min(first + index * step, last));
+    }
+    add_fingers(drive, pass.lines, near, line, first, step, energies);
+#pragma unroll
+    for (int index = 0; index < COUNT; index++) {
+      Complex& value = values[index];
+      value = value * evolution(exponent, energies[index] + interaction * density(value), gains[0]);
+      sums[0] += density(value);
+    }
   }
 
   INLINE void pair(int point, Complex& stored_a, Complex& stored_b, Real (&sums)[2]) const {
     const Local& local = pass.local;
     Complex a = stored_a, b = stored_b;
-    const Real shared = fingers(point);
-    const Real potential_a = local.potentials[0].at(line, point) + shared;
-    const Real potential_b = local.potentials[1].at(line, point) + shared;
+    Real fingers[1] = {0};
+    add_fingers(drive, pass.lines, near, line, point, 0, fingers);
+    const Real potential_a = local.potentials[0].at(line, point) + fingers[0];
+    const Real potential_b = local.potentials[1].at(line, point) + fingers[0];
     const auto evolve = [&] {
       const auto& g = drive.interaction;
       const Real density_a = density(a), density_b = density(b);
@@ -110,7 +122,8 @@ struct LineStep {
       b = b * evolution(exponent, potential_b + g[1][0] * density_a + g[1][1] * density_b, 1);
     };
     if (local.amplitude.values) {
-      const HalfCoupling half(exponent, local.amplitude.at(line, point), local.phase.at(line, point));
+      const HalfCoupling half(exponent, local.amplitude.at(line, point),
+                              local.phase.at(line, point));
       half.apply(a, b);
       evolve();
       half.apply(a, b);

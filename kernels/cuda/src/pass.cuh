@@ -1,4 +1,5 @@
-// What the host tells a pass. kernels/src/cuda/arguments.rs has the same structures, and their notes.
+// What the host tells a pass. kernels/src/cuda/arguments.rs has the same structures, and their
+// notes.
 #pragma once
 
 #include "complex.cuh"
@@ -48,6 +49,7 @@ struct Factors {
   int line_stride, component_stride;
 
   INLINE const Complex* of(int component, int line) const {
+    __builtin_assume(__isGlobal(values));
     return values + (component * component_stride + line * line_stride);
   }
 };

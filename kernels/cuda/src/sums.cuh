@@ -17,7 +17,9 @@ struct alignas(128) Header {
 static_assert(sizeof(Header) == 640, "HEADER_BYTES in arguments.rs");
 
 INLINE Header& header() { return *reinterpret_cast<Header*>(shared_memory()); }
-INLINE Complex* shared_tile() { return reinterpret_cast<Complex*>(shared_memory() + sizeof(Header)); }
+INLINE Complex* shared_tile() {
+  return reinterpret_cast<Complex*>(shared_memory() + sizeof(Header));
+}
 
 // Leaves the sum over each warp in `warps`.
 INLINE void add_warps(double value, double* warps) {

@@ -2,12 +2,14 @@
 #include "pass.cuh"
 
 // The order of `Op` in kernels/src/term.rs, and then the instructions that have no operands.
+// clang-format off
 enum class Op : int {
   Neg, Abs, Floor, Sqrt, Exp, Log, Sin, Cos, Tan, Tanh,
   Add, Sub, Mul, Div, Pow, Mod, Min, Max, Atan2,
   Less, LessOrEqual, Equal, NotEqual, SmoothStep, Select,
   Constant, Table, Input,
 };
+// clang-format on
 
 constexpr int MAX_INSTRUCTIONS = 64, PATCH = 16;
 
@@ -28,7 +30,7 @@ struct Evaluate {
 INLINE Real smooth_step(Real a, Real b) {
   if (a <= 0) return 0;
   if (a >= b) return 1;
-  // The cosine is never negative here, so rounding cannot carry the tangent past its pole.
+  // Rounding must not carry the tangent past its pole.
   const Complex turn = unit(a / b - Real(0.5));
   return (1 + tanh(3 * turn.im / fabs(turn.re))) / 2;
 }
@@ -112,6 +114,6 @@ INLINE void shear(const Shear& job) {
                    Real(size * (mode.re * sine + mode.im * cosine))};
 }
 
-#define TABLE_KERNELS                                  \
-  KERNEL(evaluate, PATCH * PATCH, 1, Evaluate, evaluate) \
+#define TABLE_KERNELS                                   \
+  KERNEL(evaluate, PATCH* PATCH, 1, Evaluate, evaluate) \
   KERNEL(shear, 256, 1, Shear, shear)

@@ -39,13 +39,35 @@ struct Tile {
     }
   }
 
+  // A thread asks for a batch of points before it uses one, so it waits for memory once.
   INLINE void load() const {
-    for_each(pass.lines.side, [&](int component, int point) {
-      Complex value = {};
-      if (occupied) value = pass.from[pass.lines.index(component, line, point)];
-      at(component, point) = value;
-    });
+    constexpr int BATCH = 8;
+    const int step = point_step(), stride = step * pass.lines.point_stride;
+#pragma unroll 1
+    for (int component = 0; component < pass.lines.components; component++) {
+#pragma unroll 1
+      for (int first = first_point(); first < pass.lines.side; first += BATCH * step) {
+        const Complex* from = pass.from + pass.lines.index(component, line, first);
+        Complex batch[BATCH] = {};
+#pragma unroll
+        for (int index = 0; index < BATCH; index++) {
+          if (occupied && first + index * step < pass.lines.side)
+            batch[index] = from[index * stride];
+        }
+        put(component, first, batch);
+      }
+    }
     __syncthreads();
+  }
+
+  // Writes this thread's points from `first` on, as far as the line goes.
+  template <int BATCH>
+  INLINE void put(int component, int first, const Complex (&batch)[BATCH]) const {
+    Complex* to = &at(component, first);
+#pragma unroll
+    for (int index = 0; index < BATCH; index++) {
+      if (first + index * point_step() < pass.lines.side) to[index * blockDim.x] = batch[index];
+    }
   }
 
   INLINE void store() const {
@@ -56,13 +78,25 @@ struct Tile {
   }
 
   INLINE void local_step(Real (&sums)[2]) const {
+    constexpr int BATCH = 4;
     const LineStep step(pass, line);
+    const int side = pass.lines.side;
+    if (pass.lines.components == 2) {
 #pragma unroll 1
-    for (int point = first_point(); point < pass.lines.side; point += point_step()) {
-      if (pass.lines.components == 1) {
-        step.single(point, at(0, point), sums);
-      } else {
+      for (int point = first_point(); point < side; point += point_step()) {
         step.pair(point, at(0, point), at(1, point), sums);
+      }
+    } else {
+#pragma unroll 1
+      for (int first = first_point(); first < side; first += BATCH * point_step()) {
+        Complex batch[BATCH] = {};
+#pragma unroll
+        for (int index = 0; index < BATCH; index++) {
+          if (first + index * point_step() < side)
+            batch[index] = (&at(0, first))[index * blockDim.x];
+        }
+        step.singles<BATCH>(first, point_step(), side - 1, batch, sums);
+        put(0, first, batch);
       }
     }
     __syncthreads();
@@ -80,7 +114,8 @@ INLINE void sweep(const Tile& tile, Stage stage, bool forward, bool inverse, Fac
 #pragma unroll 1
   for (int index = tile.first_point(); index < per_component * tile.pass.lines.components;
        index += tile.point_step()) {
-    const int group = __umulhi(2 * index + 1, stage.reciprocal), offset = index - group * stage.stride;
+    const int group = __umulhi(2 * index + 1, stage.reciprocal),
+              offset = index - group * stage.stride;
     Complex* first = &tile.at(0, group * stage.stride * RADIX + offset);
     Complex legs[RADIX];
 #pragma unroll
@@ -88,10 +123,12 @@ INLINE void sweep(const Tile& tile, Stage stage, bool forward, bool inverse, Fac
     if (forward) butterfly(legs);
     if (!innermost) {
 #pragma unroll
-      for (int leg = 1; leg < RADIX; leg++) legs[leg] = legs[leg] * twiddles[leg * stage.stride + offset];
+      for (int leg = 1; leg < RADIX; leg++)
+        legs[leg] = legs[leg] * twiddles[leg * stage.stride + offset];
     } else if (inverse) {
       const int component = group >= per_component;
-      const Complex* own = factors.of(component, tile.line) + (group - component * per_component) * RADIX;
+      const Complex* own =
+          factors.of(component, tile.line) + (group - component * per_component) * RADIX;
 #pragma unroll
       for (int leg = 0; leg < RADIX; leg++) legs[leg] = legs[leg] * own[leg];
     }
@@ -101,7 +138,8 @@ INLINE void sweep(const Tile& tile, Stage stage, bool forward, bool inverse, Fac
   }
 }
 
-// The stages inwards if `spectral.forward`, then outwards if it has factors. The innermost does both.
+// The stages inwards if `spectral.forward`, then outwards if it has factors. The innermost does
+// both.
 template <int... RADICES>
 INLINE void filter(const Tile& tile, Spectral spectral) {
   const int innermost = tile.pass.plan.stage_count - 1;
@@ -111,7 +149,8 @@ INLINE void filter(const Tile& tile, Spectral spectral) {
   for (int depth = spectral.forward ? -innermost : 0; depth <= (inverse ? innermost : 0); depth++) {
     const Stage stage = tile.pass.plan.stages[innermost - abs(depth)];
     const bool down = spectral.forward && depth <= 0, up = inverse && depth >= 0;
-    ((stage.radix == RADICES ? sweep<RADICES>(tile, stage, down, up, spectral.factors) : void()), ...);
+    ((stage.radix == RADICES ? sweep<RADICES>(tile, stage, down, up, spectral.factors) : void()),
+     ...);
     __syncthreads();
   }
 }
@@ -157,7 +196,8 @@ INLINE void chirp_transform(const Tile& tile, Factors factors) {
 
 // A block takes many groups of lines in turn, so that tiles in device memory are few.
 INLINE void plain_pass(const Pass& pass) {
-  const int shift = pass.plan.line_shift, tile_size = pass.lines.components * pass.plan.length << shift;
+  const int shift = pass.plan.line_shift,
+            tile_size = pass.lines.components * pass.plan.length << shift;
   Complex* values = pass.plan.scratch ? pass.plan.scratch + blockIdx.x * tile_size : shared_tile();
   if (pass.local.drive) find_gains(pass);
   double totals[2] = {0, 0};

@@ -131,6 +131,10 @@ Range allocation_at(std::uint64_t address) {
   return {start, start + bytes};
 }
 
+int enqueue(void* stream, std::function<void()> work) {
+  return in_context([&] { return submit(*static_cast<Stream*>(stream), work); });
+}
+
 #pragma GCC visibility push(default)
 extern "C" {
 
@@ -280,7 +284,8 @@ Status cuLaunchKernel(Function* function, unsigned blocks, unsigned grid_y, unsi
       Counts& counts = driver.counts[function->name];
       counts["launches"]++;
       try {
-        function->run({blocks, threads, shared_bytes, REVERSED, COUNTING, arguments.data()}, counts);
+        function->run({blocks, threads, shared_bytes, REVERSED, COUNTING, arguments.data()},
+                      counts);
       } catch (const Fault& fault) {
         throw Fault(function->name + ": " + fault.what());
       }

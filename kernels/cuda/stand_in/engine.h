@@ -45,3 +45,6 @@ struct Range {
   }
 };
 Range allocation_at(std::uint64_t address);
+
+// Queues host work on a stream, as if it were a kernel, and returns the driver's status.
+int enqueue(void* stream, std::function<void()> work);

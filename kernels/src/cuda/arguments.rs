@@ -2,7 +2,7 @@
 //!
 //! The stand-in driver compares the sizes of the twins, and the agreement checks do the rest.
 
-use std::f64::consts::PI;
+use std::f64::consts::{LN_2, PI};
 
 use num_complex::Complex64;
 
@@ -46,7 +46,7 @@ impl Real for f64 {
     }
 }
 
-/// `height · exp(Σ falloff · (node − centre)²)`, over the two axes, in units of nodes.
+/// `height · 2^(Σ falloff · (node − centre)²)`, over the two axes, in units of nodes.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Finger<R> {
@@ -91,8 +91,9 @@ impl<R: Real> Drive<R> {
                 let offset = finger.centre[axis as usize] - grid.position(axis, 0);
                 R::of((offset / grid.spacing(axis)).rem_euclid(grid.side(axis) as f64))
             };
-            let falloff =
-                |axis| R::of((-0.5 * (grid.spacing(axis) / finger.radius).powi(2)).max(STEEPEST));
+            let falloff = |axis| {
+                R::of((-0.5 / LN_2 * (grid.spacing(axis) / finger.radius).powi(2)).max(STEEPEST))
+            };
             *slot = Finger {
                 centre: Axis::BOTH.map(centre),
                 falloff: Axis::BOTH.map(falloff),
@@ -104,9 +105,9 @@ impl<R: Real> Drive<R> {
     }
 }
 
-/// The real part, and the imaginary part in half turns.
+/// The real part in doublings, and the imaginary part in half turns.
 pub fn exponent(value: Complex64) -> [f64; 2] {
-    [value.re, value.im / PI]
+    [value.re / LN_2, value.im / PI]
 }
 
 /// Real numbers by line and point. A stride of 0 repeats them.

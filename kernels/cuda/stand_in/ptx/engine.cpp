@@ -1,4 +1,5 @@
-// Runs the embedded PTX itself, a warp at a time, and checks the place and alignment of each access.
+// Runs the embedded PTX itself, a warp at a time, and checks the place and alignment of each
+// access.
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -64,7 +65,8 @@ class Grid {
       auto& [registers, local, paths] = warps[index];
       if (registers.size() < program.registers) registers.resize(program.registers);
       local.resize(WARP_SIZE * program.local_bytes);
-      for (unsigned lane = 0; lane < WARP_SIZE; lane++) registers[THREAD][lane] = index * WARP_SIZE + lane;
+      for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+        registers[THREAD][lane] = index * WARP_SIZE + lane;
       registers[THREADS].fill(launch.threads);
       registers[BLOCK].fill(block);
       registers[BLOCKS].fill(launch.blocks);
@@ -82,14 +84,16 @@ class Grid {
 
   bool must_wait(const Path& path) const {
     const auto kind = program.code[path.next].kind;
-    return path.lanes != ALL_LANES && (kind == Instruction::BARRIER || kind == Instruction::SHUFFLE);
+    return path.lanes != ALL_LANES &&
+           (kind == Instruction::BARRIER || kind == Instruction::SHUFFLE);
   }
 
   void add_path(std::size_t next, Mask lanes) {
     if (lanes == 0) return;
     auto& paths = warp->paths;
     const auto place = std::ranges::lower_bound(paths, next, {}, &Path::next);
-    if (place == paths.end() || place->next != next) return void(paths.insert(place, {next, lanes}));
+    if (place == paths.end() || place->next != next)
+      return void(paths.insert(place, {next, lanes}));
     place->lanes |= lanes;
   }
 
@@ -97,11 +101,13 @@ class Grid {
   // The earliest path always goes first, so that paths which have parted meet again.
   std::size_t run_warp() {
     for (auto& paths = warp->paths; !paths.empty();) {
-      const auto first = std::ranges::find_if(paths, [&](const Path& path) { return !must_wait(path); });
+      const auto first =
+          std::ranges::find_if(paths, [&](const Path& path) { return !must_wait(path); });
       if (first == paths.end()) throw Fault("only part of a warp reached a barrier or a shuffle");
       const Path path = *first;
       const auto following = paths.erase(first);
-      if (run_path(path, following == paths.end() ? SIZE_MAX : following->next)) return paths[0].next;
+      if (run_path(path, following == paths.end() ? SIZE_MAX : following->next))
+        return paths[0].next;
     }
     return 0;
   }
@@ -116,6 +122,7 @@ class Grid {
         case Instruction::COMPUTE: compute(instruction, lanes); break;
         case Instruction::LOAD:
         case Instruction::STORE: access(instruction, lanes); break;
+        case Instruction::ATOMIC_ADD: atomic_add(instruction, lanes); break;
         case Instruction::SHUFFLE: shuffle(instruction); break;
         case Instruction::BARRIER: add_path(path.next, path.lanes); return true;
         case Instruction::BRANCH: add_path(instruction.target, lanes); [[fallthrough]];
@@ -138,17 +145,20 @@ class Grid {
   void compute(const Instruction& instruction, Mask lanes) {
     const auto& operands = instruction.operands;
     const Register* sources[4];
-    for (std::size_t index = 1; index < operands.size(); index++) sources[index - 1] = &read(operands[index]);
+    for (std::size_t index = 1; index < operands.size(); index++)
+      sources[index - 1] = &read(operands[index]);
     instruction.operation(warp->registers[operands[0]], sources, lanes);
   }
 
   void shuffle(const Instruction& instruction) {
     const Register sent = read(instruction.operands[1]), &distance = read(instruction.operands[2]);
     Register& received = warp->registers[instruction.operands[0]];
-    for (unsigned lane = 0; lane < WARP_SIZE; lane++) received[lane] = sent[(lane ^ distance[lane]) % WARP_SIZE];
+    for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+      received[lane] = sent[(lane ^ distance[lane]) % WARP_SIZE];
   }
 
-  char* locate(const Instruction& instruction, std::uint64_t address, unsigned bytes, unsigned lane) {
+  char* locate(const Instruction& instruction, std::uint64_t address, unsigned bytes,
+               unsigned lane) {
     const Space space = Space(address >> SPACE_SHIFT);
     const std::uint64_t offset = address - address_in(space, 0);
     const auto within = [&](const char* start, std::size_t size) {
@@ -167,10 +177,20 @@ class Grid {
     } else if (instruction.kind == Instruction::LOAD && space == TABLE) {
       place = within(program.tables.data(), program.tables.size());
     }
-    const bool right_space = instruction.space == ANY || instruction.space == (space == TABLE ? GLOBAL : space);
+    const bool right_space =
+        instruction.space == ANY || instruction.space == (space == TABLE ? GLOBAL : space);
     if (!place || !right_space) throw Fault(instruction.opcode + " is out of bounds");
     if (address & (bytes - 1)) throw Fault(instruction.opcode + " is misaligned");
     return place;
+  }
+
+  void atomic_add(const Instruction& instruction, Mask lanes) {
+    const auto& operands = instruction.operands;
+    for_each_lane(lanes, [&](unsigned lane) {
+      auto& sum = *reinterpret_cast<double*>(locate(instruction, read(operands[1])[lane], 8, lane));
+      warp->registers[operands[0]][lane] = std::bit_cast<std::uint64_t>(sum);
+      sum += std::bit_cast<double>(read(operands[2])[lane]);
+    });
   }
 
   template <class Word>
@@ -186,7 +206,9 @@ class Grid {
         });
       } else {
         const Register& from = read(instruction.operands[index]);
-        for_each_lane(lanes, [&](unsigned lane) { std::memcpy(word(lane), &(value = from[lane]), sizeof value); });
+        for_each_lane(lanes, [&](unsigned lane) {
+          std::memcpy(word(lane), &(value = from[lane]), sizeof value);
+        });
       }
     }
   }
@@ -214,7 +236,8 @@ class Grid {
     const Space space = Space(base[std::countr_zero(lanes)] >> SPACE_SHIFT);
     const auto units = [&](Mask some, unsigned size) {
       std::set<std::uint64_t> distinct;
-      for_each_lane(some, [&](unsigned lane) { distinct.insert((base[lane] + instruction.offset) / size); });
+      for_each_lane(
+          some, [&](unsigned lane) { distinct.insert((base[lane] + instruction.offset) / size); });
       return distinct;
     };
     if (space == GLOBAL && instruction.kind == Instruction::STORE) {
@@ -224,7 +247,8 @@ class Grid {
     const unsigned size = std::max(bytes, 4u), together = 128 / size;
     for (unsigned first = 0; space == SHARED && first < WARP_SIZE; first += together) {
       std::array<unsigned, WARP_SIZE> queues = {};
-      for (const auto unit : units(lanes & ALL_LANES >> (WARP_SIZE - together) << first, size)) queues[unit % together]++;
+      for (const auto unit : units(lanes & ALL_LANES >> (WARP_SIZE - together) << first, size))
+        queues[unit % together]++;
       counts["shared_rounds"] += std::ranges::max(queues);
       counts["shared_requests"] += std::ranges::max(queues) > 0;
     }
@@ -235,5 +259,7 @@ class Grid {
 
 Runner compile(const std::string& ptx, const std::string& name, std::size_t argument_bytes) {
   const auto program = std::make_shared<const Program>(parse(ptx, name));
-  return [=](const Launch& launch, Counts& counts) { Grid(*program, launch, argument_bytes, counts).run(); };
+  return [=](const Launch& launch, Counts& counts) {
+    Grid(*program, launch, argument_bytes, counts).run();
+  };
 }

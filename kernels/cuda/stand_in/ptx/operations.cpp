@@ -33,7 +33,8 @@ u64 to_bits(T value) {
 }
 
 template <class Function, class... Operands, std::size_t... INDEX>
-void each_lane(Register& to, const Register* const* from, Mask lanes, std::index_sequence<INDEX...>) {
+void each_lane(Register& to, const Register* const* from, Mask lanes,
+               std::index_sequence<INDEX...>) {
   const Register* const sources[] = {from[INDEX]...};
   const auto value = [&](unsigned lane) {
     return to_bits(Function()(from_bits<Operands>((*sources[INDEX])[lane])...));
@@ -58,7 +59,9 @@ template <class Integer>
 Integer saturated(double value) {
   using Limits = std::numeric_limits<Integer>;
   if (std::isnan(value)) return 0;
-  return value <= Limits::min() ? Limits::min() : value >= double(Limits::max()) ? Limits::max() : Integer(value);
+  return value <= Limits::min()           ? Limits::min()
+         : value >= double(Limits::max()) ? Limits::max()
+                                          : Integer(value);
 }
 
 template <class T>
@@ -105,7 +108,8 @@ struct Operations : std::map<std::string, Operation> {
     add("neg." + type, [](T a) { return -a; });
     add("abs." + type, [](T a) { return std::abs(a); });
     add("sqrt.rn." + type, [](T a) { return std::sqrt(a); });
-    for (const std::string name : {"rcp.rn.", "rcp.approx.ftz."}) add(name + type, [](T a) { return 1 / a; });
+    for (const std::string name : {"rcp.rn.", "rcp.approx.ftz."})
+      add(name + type, [](T a) { return 1 / a; });
     const std::string same = type + "." + type;
     add("cvt.rni." + same, [](T a) { return std::rint(a); });
     add("cvt.rmi." + same, [](T a) { return std::floor(a); });
@@ -131,7 +135,8 @@ struct Operations : std::map<std::string, Operation> {
     emplace("mad.lo." + type, at("mad"));
     add("min." + type, [](T a, T b) { return std::min(a, b); });
     add("max." + type, [](T a, T b) { return std::max(a, b); });
-    add("shr." + type, [](T a, u32 by) { return by < BITS ? T(a >> by) : T(a >> (BITS - 1) >> 1); });
+    add("shr." + type,
+        [](T a, u32 by) { return by < BITS ? T(a >> by) : T(a >> (BITS - 1) >> 1); });
     if constexpr (BITS <= 32) {
       add("mul.wide." + type, [](T a, T b) { return u64(a) * u64(b); });
       add("mad.wide." + type, [](T a, T b, u64 c) { return u64(a) * u64(b) + c; });
@@ -179,8 +184,10 @@ struct Operations : std::map<std::string, Operation> {
       emplace(test + "s16", at(test + "u16"));
     }
     add("abs.s32", [](s32 a) { return std::abs(s64(a)); });
-    add("bfi.b32", [](u32 a, u32 b, u32 start, u32 length) { return insert_bits(a, b, start, length); });
-    add("bfi.b64", [](u64 a, u64 b, u32 start, u32 length) { return insert_bits(a, b, start, length); });
+    add("bfi.b32",
+        [](u32 a, u32 b, u32 start, u32 length) { return insert_bits(a, b, start, length); });
+    add("bfi.b64",
+        [](u64 a, u64 b, u32 start, u32 length) { return insert_bits(a, b, start, length); });
     add("bfind.shiftamt.u32", [](u32 a) { return a ? std::countl_zero(a) : -1; });
     add("brev.b32", [](u32 a) {
       a = (a & 0x55555555) << 1 | (a >> 1 & 0x55555555);
@@ -189,7 +196,8 @@ struct Operations : std::map<std::string, Operation> {
     });
     add("cvt.f64.f32", [](float a) { return double(a); });
     add("cvt.rn.f32.f64", [](double a) { return float(a); });
-    for (const auto name : {"ex2.approx.f32", "ex2.approx.ftz.f32"}) add(name, [](float a) { return std::exp2(a); });
+    for (const auto name : {"ex2.approx.f32", "ex2.approx.ftz.f32"})
+      add(name, [](float a) { return std::exp2(a); });
     add("fma.rm.f32", [](float a, float b, float c) {
       const double exact = double(a) * b + c;
       return float(exact) > exact ? std::nextafter(float(exact), -INFINITY) : float(exact);

@@ -83,7 +83,8 @@ class Parser {
     return entry->second;
   }
 
-  Instruction& add(Instruction::Kind kind, const std::string& opcode, std::vector<int> operands = {}) {
+  Instruction& add(Instruction::Kind kind, const std::string& opcode,
+                   std::vector<int> operands = {}) {
     Instruction& added = program.code.emplace_back(guard);
     added.kind = kind;
     added.opcode = opcode;
@@ -94,7 +95,8 @@ class Parser {
   void compute(const std::string& opcode, std::vector<int> operands) {
     const Operation operation = find_operation(opcode);
     // What cannot be run is an error only if it is reached.
-    Instruction& added = add(operation ? Instruction::COMPUTE : Instruction::UNKNOWN, opcode, operands);
+    Instruction& added =
+        add(operation ? Instruction::COMPUTE : Instruction::UNKNOWN, opcode, operands);
     added.operation = operation;
     added.is_free = opcode.starts_with("mov");
   }
@@ -132,6 +134,9 @@ class Parser {
       // Registers and parameters are made at their first use.
     } else if (family == "ld" || family == "st") {
       read_access(words);
+    } else if (opcode == "atom.global.add.f64") {
+      add(Instruction::ATOMIC_ADD, opcode,
+          {operand(words[1]), operand(words[2]), operand(words[3])});
     } else if (family == "bra") {
       branch(words[1]);
     } else if (family == "call") {
@@ -141,7 +146,8 @@ class Parser {
     } else if (opcode == "bar.sync" && words[1] == "0") {
       add(Instruction::BARRIER, opcode);
     } else if (opcode == "shfl.sync.bfly.b32") {
-      add(Instruction::SHUFFLE, opcode, {operand(split(words[1], "|")[0]), operand(words[2]), operand(words[3])});
+      add(Instruction::SHUFFLE, opcode,
+          {operand(split(words[1], "|")[0]), operand(words[2]), operand(words[3])});
     } else if (opcode == "mov.b64" && words.size() == 4) {
       const int a = operand(words[1]), b = operand(words[2]), c = operand(words[3]);
       if (statement.find("mov.b64 {") == std::string::npos) return compute("mov.pack", {a, b, c});
@@ -149,7 +155,8 @@ class Parser {
       compute("mov.high", {b, c});
     } else {
       std::vector<int> operands;
-      for (std::size_t index = 1; index < words.size(); index++) operands.push_back(operand(words[index]));
+      for (std::size_t index = 1; index < words.size(); index++)
+        operands.push_back(operand(words[index]));
       compute(family == "mov" || family == "cvta" ? "mov" : opcode, operands);
     }
   }
@@ -164,7 +171,8 @@ class Parser {
     const Words address = split(*place, "+");
     words.erase(place);
     std::vector<int> values;
-    for (std::size_t index = 1; index < words.size(); index++) values.push_back(operand(words[index]));
+    for (std::size_t index = 1; index < words.size(); index++)
+      values.push_back(operand(words[index]));
     const int base = operand(address[0]);
     // The parameters of a call are registers here.
     if (parts[1] == "param" && address[0][0] != '%' && !symbols.contains(address[0])) {
@@ -190,7 +198,8 @@ class Parser {
       return index;
     };
     for (std::size_t index = 3; index < words.size(); index++) {
-      compute("mov", {inside(function + "_param_" + std::to_string(index - 3)), operand(words[index])});
+      compute("mov",
+              {inside(function + "_param_" + std::to_string(index - 3)), operand(words[index])});
     }
     scope = inner;
     read_body(body_after(ptx, ptx.find(") " + function + "(")));

@@ -31,7 +31,17 @@ constexpr std::uint64_t address_in(Space space, std::uint64_t offset) {
 enum { THREAD, THREADS, BLOCK, BLOCKS, FIRST_FREE_REGISTER };
 
 struct Instruction {
-  enum Kind { COMPUTE, LOAD, STORE, BRANCH, BARRIER, SHUFFLE, EXIT, UNKNOWN } kind = UNKNOWN;
+  enum Kind {
+    COMPUTE,
+    LOAD,
+    STORE,
+    ATOMIC_ADD,
+    BRANCH,
+    BARRIER,
+    SHUFFLE,
+    EXIT,
+    UNKNOWN
+  } kind = UNKNOWN;
   std::string opcode;
   // A move or a parameter, which the assembler nearly always folds into another instruction.
   bool is_free = false;

@@ -22,6 +22,8 @@ extern "C" {
 [[gnu::weak]] void __tsan_switch_to_fiber(void*, unsigned);
 [[gnu::weak]] void __tsan_acquire(void*);
 [[gnu::weak]] void __tsan_release(void*);
+[[gnu::weak]] void AnnotateIgnoreWritesBegin(const char*, int);
+[[gnu::weak]] void AnnotateIgnoreWritesEnd(const char*, int);
 }
 #pragma GCC visibility pop
 
@@ -62,12 +64,16 @@ char* shared;
 // before another thread has left the last.
 long block_start, block_end, barrier_orders[2];
 
+// TSan takes time in proportion to the threads at each barrier. Blocks all run the same code, and
+// only the last may be ragged, so it watches the first and the last.
+bool is_watched() { return blockIdx.x == 0 || blockIdx.x == gridDim.x - 1; }
+
 void release(long& order) {
-  if (__tsan_release) __tsan_release(&order);
+  if (__tsan_release && is_watched()) __tsan_release(&order);
 }
 
 void acquire(long& order) {
-  if (__tsan_acquire) __tsan_acquire(&order);
+  if (__tsan_acquire && is_watched()) __tsan_acquire(&order);
 }
 
 void arrive() {
@@ -81,7 +87,8 @@ void arrive() {
   constexpr unsigned WITHOUT_ORDERING = 1;
   void* fake_stack;
   current = &to;
-  if (__sanitizer_start_switch_fiber) __sanitizer_start_switch_fiber(&fake_stack, to.stack, to.stack_bytes);
+  if (__sanitizer_start_switch_fiber)
+    __sanitizer_start_switch_fiber(&fake_stack, to.stack, to.stack_bytes);
   if (__tsan_switch_to_fiber) __tsan_switch_to_fiber(to.tsan, WITHOUT_ORDERING);
   if (first_time) setcontext(first_time);
   __builtin_longjmp(to.resume, 1);
@@ -103,7 +110,10 @@ void fiber_main() {
   for (;;) {
     wait_for(FINISHED);
     acquire(block_start);
+    const bool ignored = AnnotateIgnoreWritesBegin && !is_watched();
+    if (ignored) AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
     kernel(arguments);
+    if (ignored) AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
     release(block_end);
   }
 }

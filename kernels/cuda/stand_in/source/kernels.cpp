@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "builtins.h"
@@ -11,30 +12,36 @@
 #define __forceinline__ inline
 #define __syncthreads() barrier(__COUNTER__)
 #define __shfl_xor_sync(mask, value, distance) shuffle_xor(value, distance)
+#define __builtin_assume(fact)
+#define __float_as_uint std::bit_cast<unsigned>
+#define __uint_as_float std::bit_cast<float>
 #define __ffs __builtin_ffs
 #define __umulhi(a, b) unsigned((unsigned long long)unsigned(a) * unsigned(b) >> 32)
 
 #define QUOTE_EXPANDED(name) #name
 #define QUOTE(name) QUOTE_EXPANDED(name)
-#define KERNEL(name, threads, blocks, Arguments, body)                                        \
-  const bool JOIN(name, PRECISION) =                                                          \
+#define KERNEL(name, threads, blocks, Arguments, body)                                         \
+  const bool JOIN(name, PRECISION) =                                                           \
       register_kernel(QUOTE(JOIN(name, PRECISION)), sizeof(Arguments), [](const char* bytes) { \
-        Arguments arguments;                                                                  \
-        std::memcpy(&arguments, bytes, sizeof arguments);                                     \
-        body(arguments);                                                                      \
+        Arguments arguments;                                                                   \
+        std::memcpy(&arguments, bytes, sizeof arguments);                                      \
+        body(arguments);                                                                       \
       });
 
 namespace {
 
 using std::min;
 
-template <class Real>
-void sincospi(Real half_turns, Real* sine, Real* cosine) {
-  const double angle = M_PI * remainder(half_turns, Real(2));
+void sincospi(double half_turns, double* sine, double* cosine) {
+  const double angle = M_PI * remainder(half_turns, 2);
   *sine = sin(angle);
   *cosine = cos(angle);
 }
-#define sincospif sincospi
+
+template <class Real>
+Real power_of_two(Real exponent) {
+  return exp2(exponent);
+}
 
 #include "../../src/fields.cu"
 #include "../../src/fused.cu"
