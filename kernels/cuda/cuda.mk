@@ -1,6 +1,8 @@
 # make ptx            regenerates the embedded PTX, after a change in kernels/cuda/src.
 # make cuda-stand-in  builds the stand-in driver, which runs the kernels with no GPU.
 # make cuda-check     every check of the CUDA back end that needs no GPU.
+# make cuda-counts    what a step costs, in instructions and memory transactions.
+# make gpu-check      builds target/gpu-check, a folder to take to a host that has a GPU.
 # docs/cuda.md describes them.
 
 CUDA := kernels/cuda
@@ -8,14 +10,13 @@ CUDA_TOOLS := $(CURDIR)/.tools/cuda
 CUDA_WHEELS := $(CUDA_TOOLS)/wheels
 STAND_IN := $(CUDA)/stand_in
 
-.PHONY: ptx cuda-stand-in cuda-check cuda-check-ptx cuda-check-kernels cuda-check-binary \
-	cuda-check-address cuda-check-thread
+.PHONY: ptx cuda-stand-in cuda-counts gpu-check cuda-check cuda-check-all cuda-check-ptx \
+	cuda-check-tests cuda-check-address cuda-check-thread cuda-check-script cuda-programs
 
-# The oldest CUDA 12, since a driver refuses PTX that is newer than itself.
-$(CUDA_WHEELS)/ready: | packages
-	python3 -m venv $(CUDA_TOOLS)/pip
-	$(CUDA_TOOLS)/pip/bin/pip install --quiet --disable-pip-version-check --no-deps --upgrade \
-		--target $(CUDA_WHEELS) nvidia-cuda-nvrtc-cu12==12.0.140 nvidia-cuda-nvcc-cu12==12.0.140
+$(CUDA_WHEELS)/ready: $(CUDA)/requirements.txt | packages
+	python3 -m venv $(CUDA_TOOLS)/python
+	$(CUDA_TOOLS)/python/bin/pip install --quiet --disable-pip-version-check --no-deps --upgrade \
+		--target $(CUDA_WHEELS) --requirement $<
 	touch $@
 
 ptx: $(CUDA_WHEELS)/ready
@@ -26,7 +27,7 @@ STAND_IN_HEADERS := $(wildcard $(STAND_IN)/*.h $(STAND_IN)/*/*.h)
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_thread := -fsanitize=thread
 
-STAND_IN_OBJECTS := $(patsubst %,$(CUDA_TOOLS)/objects/%.o,driver source/engine ptx/engine ptx/parse ptx/operations)
+STAND_IN_OBJECTS := $(patsubst %,$(CUDA_TOOLS)/objects/%.o,driver cufft source/engine ptx/engine ptx/parse ptx/operations)
 
 # The interpreter's arithmetic is far faster with this machine's own vector and FMA instructions.
 $(CUDA_TOOLS)/objects/ptx/operations.o: TUNING := -march=native -ffp-contract=off
@@ -38,6 +39,7 @@ $(STAND_IN_OBJECTS): $(CUDA_TOOLS)/objects/%.o: $(STAND_IN)/%.cpp $(STAND_IN_HEA
 $(CUDA_TOOLS)/stand-in/libcuda.so: $(filter-out %/source/engine.o,$(STAND_IN_OBJECTS))
 	@mkdir -p $(@D)
 	$(STAND_IN_CXX) -shared $^ -o $@
+	ln -sf libcuda.so $@.1 && ln -sf libcuda.so $(@D)/libcufft.so
 
 cuda-stand-in: $(CUDA_TOOLS)/stand-in/libcuda.so
 
@@ -50,3 +52,60 @@ $(CUDA_TOOLS)/sanitized-%/libcuda.so: $(CUDA_TOOLS)/objects/driver.o $(CUDA_TOOL
 			-c $(STAND_IN)/source/kernels.cpp -o $(@D)/$$bits.o || exit; \
 	done
 	$(STAND_IN_CXX) -shared $(SANITIZE_$*) $(filter %.o,$^) $(@D)/32.o $(@D)/64.o -o $@
+
+ON_STAND_IN := LD_LIBRARY_PATH=$(CUDA_TOOLS)/stand-in
+CUDA_TESTS := cargo test --workspace --locked --test cuda
+
+cuda-check: rust packages
+	$(MAKE) --jobs=2 --output-sync --no-print-directory cuda-check-all
+
+cuda-check-all: cuda-check-tests cuda-check-thread cuda-check-address cuda-check-ptx cuda-check-script
+
+# The whole workspace, so that this shares the build of `make test-rust`.
+cuda-programs: rust
+	$(CUDA_TESTS) --no-run
+
+cuda-check-ptx: $(CUDA_WHEELS)/ready
+	python3 $(CUDA)/tools/ptx.py check $(CUDA_WHEELS)
+
+cuda-check-tests: cuda-stand-in cuda-programs
+	$(ON_STAND_IN) $(CUDA_TESTS) -- --ignored
+
+# $(call sanitized_doctor,SANITIZER,RUNTIME). The runtimes cannot cope with some kernels' widest
+# randomisation of addresses, so it is switched off where that is allowed.
+sanitized_doctor = $$(setarch -R true 2>/dev/null && echo setarch -R) env HOME=$(CUDA_TOOLS) \
+	LD_LIBRARY_PATH=$(CUDA_TOOLS)/sanitized-$(1) LD_PRELOAD=$$(g++ -print-file-name=$(2)) \
+	target/debug/super_hydro doctor --backend cuda --quick >$(CUDA_TOOLS)/$(1).log \
+	|| { cat $(CUDA_TOOLS)/$(1).log; exit 1; }
+
+# This one also reverses the threads, and has the least shared memory of any supported GPU.
+cuda-check-address: $(CUDA_TOOLS)/sanitized-address/libcuda.so cuda-programs
+	ASAN_OPTIONS=detect_leaks=0 STAND_IN_REVERSED=1 STAND_IN_SHARED=49152 \
+		$(call sanitized_doctor,address,libasan.so)
+
+cuda-check-thread: $(CUDA_TOOLS)/sanitized-thread/libcuda.so cuda-programs
+	TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1 \
+		$(call sanitized_doctor,thread,libtsan.so)
+
+cuda-counts: cuda-stand-in cuda-programs
+	$(ON_STAND_IN) python3 $(CUDA)/tools/count.py target/debug/super_hydro
+
+# $(call gpu_check_folder,FOLDER,BINARY)
+define gpu_check_folder
+	rm -rf $(1) && mkdir -p $(1)
+	cp $(2) bench/gpu/*.py bench/cpu/problem.py bench/problem.toml $(1)
+	python3 $(CUDA)/tools/ptx.py single $(CUDA_WHEELS) bench/gpu/peer.cu >$(1)/peer.ptx
+endef
+
+gpu-check: rust $(CUDA_WHEELS)/ready
+	cargo build --release --locked
+	$(call gpu_check_folder,target/gpu-check,target/release/super_hydro)
+	strip target/gpu-check/super_hydro
+	@du -sh target/gpu-check
+	@echo "Copy that folder to the GPU host, and run there: python3 gpu-check/check.py"
+
+cuda-check-script: cuda-stand-in cuda-programs $(CUDA_WHEELS)/ready
+	$(call gpu_check_folder,$(CUDA_TOOLS)/gpu-check,target/debug/super_hydro)
+	cd $(CUDA_TOOLS)/gpu-check && $(ON_STAND_IN) HOME=$(CUDA_TOOLS) PYTHONPATH=$(CUDA_WHEELS) \
+		python3 check.py --small || { cat report.md; exit 1; }
+	grep -q '| cuFFT graph |' $(CUDA_TOOLS)/gpu-check/report.md

@@ -100,7 +100,8 @@ impl Header {
 
     pub fn to_bytes(self) -> Vec<u8> {
         let length = self.length.to_be_bytes();
-        [&[self.flags][..], if self.flags & LONG == 0 { &length[7..] } else { &length[..] }].concat()
+        [&[self.flags][..], if self.flags & LONG == 0 { &length[7..] } else { &length[..] }]
+            .concat()
     }
 
     pub fn is_command(self) -> bool {

@@ -1,0 +1,46 @@
+mod failures;
+mod launches;
+mod models;
+
+use std::path::Path;
+
+use crate::sandbox::Sandbox;
+
+/// A sandbox whose driver is the stand-in, with these of its settings.
+fn with_stand_in(settings: &[(&str, &str)]) -> Sandbox {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../.tools/cuda/stand-in");
+    assert!(folder.join("libcuda.so").exists(), "run `make cuda-stand-in` first");
+    let mut sandbox = Sandbox::new();
+    sandbox.set_variable("LD_LIBRARY_PATH", folder.to_str().unwrap());
+    sandbox.set_variable("STAND_IN_REPORT", "report");
+    for (name, value) in settings {
+        sandbox.set_variable(&format!("STAND_IN_{name}"), value);
+    }
+    sandbox
+}
+
+/// What the stand-in counted, as lines of `name what count`.
+struct Report(String);
+
+impl Report {
+    /// The counts since the last report was taken.
+    fn take(sandbox: &Sandbox) -> Report {
+        let report = Report(sandbox.text("report"));
+        sandbox.write("report", "");
+        report
+    }
+
+    fn count(&self, name: &str, what: &str) -> u64 {
+        let prefix = format!("{name} {what} ");
+        let counts = self.0.lines().filter_map(|line| line.strip_prefix(&prefix));
+        counts.map(|count| count.parse::<u64>().unwrap()).sum()
+    }
+
+    /// The launches of the kernels that run passes.
+    fn passes(&self) -> u64 {
+        let sides = (5..=12).map(|power| format!("fused_{}", 1 << power));
+        let kernels = sides.chain(["mixed".into(), "plain".into()]);
+        let names = kernels.flat_map(|kernel| [format!("{kernel}_f32"), format!("{kernel}_f64")]);
+        names.map(|name| self.count(&name, "launches")).sum()
+    }
+}

@@ -1,0 +1,98 @@
+//! The models, on the embedded kernels.
+
+use std::path::Path;
+
+use super_hydro_kernels::Complex64;
+use super_hydro_models::io::{npy_shape, read_npy};
+
+use super::{Report, with_stand_in};
+
+fn read(path: &Path) -> Vec<Complex64> {
+    let shape: Vec<_> = npy_shape(path).unwrap().into_iter().map(|side| side as usize).collect();
+    read_npy(path, &shape).unwrap()
+}
+
+/// `|factor · a − b| / |b|`.
+fn distance(a: &[Complex64], factor: Complex64, b: &[Complex64]) -> f64 {
+    assert_eq!(a.len(), b.len());
+    let difference: f64 = a.iter().zip(b).map(|(a, b)| (factor * a - b).norm_sqr()).sum();
+    (difference / dot(b, b).re).sqrt()
+}
+
+fn dot(a: &[Complex64], b: &[Complex64]) -> Complex64 {
+    a.iter().zip(b).map(|(a, b)| a.conj() * b).sum()
+}
+
+fn check_reference_cases(precision: &str) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../models/tests/reference/data");
+    let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().unwrap() == "toml");
+    assert_eq!(paths.len(), 12);
+    let sandbox = with_stand_in(&[]);
+    for path in paths {
+        let case: toml::Table = std::fs::read_to_string(&path).unwrap().parse().unwrap();
+        let (model, steps) = (case["model"].as_str().unwrap(), case["N"].as_integer().unwrap());
+        let values = case["params"].as_table().unwrap();
+        sandbox.write("case.toml", format!("[model.{model:?}]\n{values}"));
+        sandbox.write("start.npy", std::fs::read(path.with_extension("psi0.npy")).unwrap());
+        sandbox.ok(&format!(
+            "run {model} --config case.toml --initial start.npy --steps {steps} --out out --force \
+             --backend cuda --precision {precision}"
+        ));
+        assert!(Report::take(&sandbox).passes() >= steps as u64, "{path:?}");
+        let cooling = values.get("cooling").and_then(toml::Value::as_float).unwrap_or(0.0);
+        let tolerance = match precision {
+            "f32" => 2e-4,
+            _ if cooling > 1e-6 => 1e-4,
+            _ => 1e-9,
+        };
+        let (ours, theirs) =
+            (read(&sandbox.path("out/psi.npy")), read(&path.with_extension("psi.npy")));
+        let error = distance(&ours, dot(&ours, &theirs) / dot(&ours, &ours), &theirs);
+        println!("{:?} in {precision}: {error:.1e}", path.file_stem().unwrap());
+        assert!(error < tolerance, "{path:?} in {precision} is off by {error:e}");
+    }
+}
+
+#[test]
+#[ignore = "needs the stand-in driver: make cuda-check"]
+fn every_reference_case_ends_where_the_python_program_did_in_f64() {
+    check_reference_cases("f64");
+}
+
+#[test]
+#[ignore = "needs the stand-in driver: make cuda-check"]
+fn every_reference_case_ends_where_the_python_program_did_in_f32() {
+    check_reference_cases("f32");
+}
+
+#[test]
+#[ignore = "needs the stand-in driver: make cuda-check"]
+fn every_built_in_model_agrees_with_the_cpu() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../models/builtin");
+    let files: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(files.len() > 10);
+    let sandbox = with_stand_in(&[]);
+    for file in files {
+        let model = file.file_stem().unwrap().to_str().unwrap();
+        let solve = |options: &str| {
+            let size = "--set Nx=32 --set Ny=24";
+            sandbox.ok(&format!("run {model} {size} --steps 6 --out out --force {options}"));
+            (read(&sandbox.path("out/psi.npy")), sandbox.summary("out"))
+        };
+        let (expected, on_cpu) = solve("--backend cpu");
+        for (precision, tolerance) in [("f64", 1e-10), ("f32", 2e-4)] {
+            let (field, summary) = solve(&format!("--precision {precision}"));
+            assert_eq!(summary["backend"], "cuda");
+            assert!(Report::take(&sandbox).passes() >= 6, "{model}");
+            let error = distance(&field, Complex64::ONE, &expected);
+            assert!(error < tolerance, "{model} in {precision} is off by {error:e}");
+            for key in ["norm", "energy"] {
+                let [ours, theirs] =
+                    [&summary, &on_cpu].map(|summary| summary[key].as_f64().unwrap());
+                let close = (ours - theirs).abs() < tolerance * theirs.abs().max(1.0);
+                assert!(close, "{model} in {precision}: {key} is {ours}, not {theirs}");
+            }
+        }
+    }
+}
