@@ -22,7 +22,7 @@ const view = new FluidView(byId("fluid"));
 const display = new Display(session, view);
 const meter = new DelayMeter();
 
-setUpShell(session);
+setUpShell(session, () => display.update());
 setUpMessages(link);
 setUpStirring(session, view, meter, () => display.update());
 setUpControls(session);

@@ -89,25 +89,31 @@ export class Session {
   }
 
   async #join() {
-    const choice = this.#choice;
-    const { simulation, model, values } = choice;
+    const { simulation, model, values } = this.#choice;
+    const before = this.welcome;
     await this.link.request({ type: "hello", protocol: PROTOCOL });
-    const chooses = this.mayControl && (model !== undefined || Object.keys(values).length > 0);
-    // A link with a wrong model or setting says so, and still shows a fluid.
-    const granted = chooses && (await this.ask({ type: "join", simulation, model, values }));
-    if (!granted) await this.link.request({ type: "join", simulation });
+    // A simulation that cannot be joined says why, and the page shows the main one.
+    if (!(await this.ask({ type: "join", simulation }))) {
+      await this.link.request({ type: "join" });
+      this.#choice = { ...this.#choice, simulation: undefined };
+    }
     this.joined = true;
     this.#watching = "";
     this.watch({});
-    if (this.#hasJoined) return;
+    const isFirst = !this.#hasJoined;
     this.#hasJoined = true;
+    if (!this.mayControl) return;
 
-    // Someone who opens a link means it, even where the simulation was already running.
-    const wanted = { ...choice, model: model ?? this.#choice.model };
-    if (granted && writeAddress(wanted) !== writeAddress(this.#choice)) {
+    const alone = this.state?.clients === 1;
+    // Someone who opens a link means it. After a drop the choice is put back only if it is no
+    // one else's business, and the server was not started again with another model.
+    const insists = isFirst || (alone && before?.default_model === this.welcome?.default_model);
+    const wanted = { ...this.#choice, model: model ?? this.#choice.model, values };
+    const hasChosen = model !== undefined || Object.keys(values).length > 0;
+    if (insists && hasChosen && writeAddress(wanted) !== writeAddress(this.#choice)) {
       await this.ask({ type: "load", model: wanted.model, values });
     }
-    if (this.mayControl && this.state?.paused && this.state.clients === 1) this.ask({ type: "go" });
+    if (isFirst && alone && this.state?.paused) this.ask({ type: "go" });
   }
 
   /**

@@ -4,7 +4,7 @@ import { chromium } from "playwright-core";
 import { PNG } from "pngjs";
 
 /** Long, since a loaded machine must not fail a test. Nothing waits this long when all is well. */
-export const PATIENCE_MS = 60_000;
+export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
 export function launchBrowser() {
   const names = ["chromium", "chromium-browser", "google-chrome"];

@@ -24,12 +24,7 @@ export function setUpControls(session) {
     for (const control of controls) control.refresh();
   });
   session.link.on("state", () => controls.forEach((control) => control.refresh()));
-  onClick("defaults", () => {
-    const { model } = session;
-    if (!model) return;
-    const source = session.isListed(model.name) ? { model: model.name } : { text: model.text };
-    session.ask({ type: "load", ...source });
-  });
+  onClick("defaults", () => session.ask({ type: "reset", defaults: true }));
 }
 
 class Control {

@@ -67,12 +67,15 @@ export class Display {
     if (!this.#wantsFlow) view.scene.flow = null;
     view.redraw();
 
+    const plotting = !byId("plots").closest("[hidden]");
     const chosen = this.#component.value ? [Number(this.#component.value)] : [];
     this.#session.watch({
       pixels: view.pixels,
       components: mode === "components" ? [0, 1] : chosen,
       phase: mode === "phase" || mode === "both" || view.scene.loops.length > 0,
-      vortices: view.layers.vortices || view.layers.trails,
+      vortices: view.layers.vortices || view.layers.trails || plotting,
+      observables: plotting,
+      spectra: plotting,
       tracers: isOn("tracers") && onServer,
       flow: this.#wantsFlow ? FLOW_CELLS : 0,
     });

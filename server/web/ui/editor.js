@@ -1,6 +1,7 @@
 import { Refusal } from "../wire/link.js";
 import { byId, download, make, onClick } from "./dom.js";
 import { fileName } from "./files.js";
+import { lineOfError } from "./line-of-error.js";
 import { toast } from "./messages.js";
 
 /** @param {import("../session.js").Session} session */
@@ -35,7 +36,7 @@ export function setUpEditor(session) {
     error.textContent = text;
     error.hidden = !text;
     source.ariaInvalid = String(Boolean(text));
-    faultyLine = Number(/\bline (\d+)/.exec(text)?.[1] ?? 0);
+    faultyLine = lineOfError(source.value, text);
     refresh();
     const mark = numbers.querySelector("mark");
     if (mark) source.scrollTop = mark.offsetTop - numbers.offsetTop - source.clientHeight / 2;

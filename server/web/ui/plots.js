@@ -24,6 +24,8 @@ export function setUpPlots(link) {
   /** @type {Pick<Diagnostics, "time" | "observables">[]} */
   let history = [];
   let epoch = NaN;
+  /** @type {Diagnostics | null} */
+  let waiting = null;
   /**
    * @param {Record<string, string>} labels
    * @returns {Series[]}
@@ -33,14 +35,19 @@ export function setUpPlots(link) {
       return { label, points: history.map(({ time, observables }) => [time, observables[name]]) };
     });
 
+  // Diagnostics come just ahead of the frame of the same instant, which has the rest.
+  link.on("diagnostics", (diagnostics) => (waiting = diagnostics));
   link.on("frame", (frame) => {
     if (frame.epoch !== epoch) history = [];
     epoch = frame.epoch;
-  });
-  link.on("diagnostics", ({ time, observables, spectra }) => {
-    history = [...history.filter((old) => old.time < time), { time, observables }].slice(
-      -MOST_SAMPLES,
-    );
+    if (!waiting) return;
+    const { time, observables, spectra } = waiting;
+    waiting = null;
+    const sample = {
+      time,
+      observables: { vortices: frame.vortices?.shape[0] ?? NaN, ...observables },
+    };
+    history = [...history.filter((old) => old.time < time), sample].slice(-MOST_SAMPLES);
     energy.show(series(ENERGIES));
     count.show(series(COUNTS));
     if (spectra) spectrum.show(spectrumSeries(spectra));

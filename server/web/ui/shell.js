@@ -4,8 +4,11 @@ import { Radios, byId, onClick } from "./dom.js";
 
 /** @import { Session } from "../session.js" */
 
-/** @param {Session} session */
-export function setUpShell(session) {
+/**
+ * @param {Session} session
+ * @param {() => void} onPanelChange
+ */
+export function setUpShell(session, onPanelChange) {
   const { link } = session;
   link.on("model", ({ name, title, description }) => {
     byId("title").textContent = title || name;
@@ -20,7 +23,7 @@ export function setUpShell(session) {
     for (const name of ["tool", "tab"]) new Radios(name).keepVisible();
   });
   setUpTransport(session);
-  setUpPanel(session);
+  setUpPanel(onPanelChange);
 
   onClick("open-help", () => byId("help", HTMLDialogElement).showModal());
   onClick("quit", () => byId("confirm-quit", HTMLDialogElement).showModal());
@@ -47,8 +50,8 @@ function setUpTransport(session) {
   });
 }
 
-/** @param {Session} session */
-function setUpPanel(session) {
+/** @param {() => void} onChange */
+function setUpPanel(onChange) {
   const panel = byId("panel");
   const opener = byId("open-panel");
   const tabs = new Radios("tab");
@@ -57,10 +60,7 @@ function setUpPanel(session) {
     for (const section of panel.querySelectorAll("section")) {
       section.hidden = section.dataset.tab !== tabs.value;
     }
-    const plotting = !panel.hidden && tabs.value === "plots";
-    session.watch({ observables: plotting, spectra: plotting });
-    // A paused fluid sends none unasked.
-    if (plotting && session.state?.paused) session.ask({ type: "measure", spectra: true });
+    onChange();
   };
   const close = () => {
     if (panel.contains(document.activeElement)) opener.focus();

@@ -37,12 +37,16 @@ export function drawSpecks({ context, rect, scale }, specks) {
   const bottom = rect.top + height;
   context.beginPath();
   for (const speck of specks) {
-    // The nudge keeps a speck at rest visible as a dot.
-    context.moveTo(left + speck.x * width + 0.3, bottom - speck.y * height);
+    context.moveTo(left + speck.x * width, bottom - speck.y * height);
     context.lineTo(left + speck.midX * width, bottom - speck.midY * height);
     context.lineTo(left + speck.tailX * width, bottom - speck.tailY * height);
   }
-  stroke(context, "rgb(190 240 255 / 45%)", 1.2 * scale);
+  stroke(context, "rgb(150 225 255 / 24%)", 1.1 * scale);
+  const side = 1.5 * scale;
+  context.fillStyle = "rgb(215 245 255 / 65%)";
+  for (const { x, y } of specks) {
+    context.fillRect(left + x * width - side / 2, bottom - y * height - side / 2, side, side);
+  }
 }
 
 /**

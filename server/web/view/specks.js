@@ -9,9 +9,9 @@ import { nearestPixel, totalDensity } from "./picture.js";
  */
 
 /** The part of the way that each lagging point catches up in a frame. */
-const CATCH_UP = 0.14;
-/** A longer move, in box fractions, is a jump across the periodic edge or a new speck. */
-const JUMP = 0.08;
+const CATCH_UP = 0.25;
+/** The longest link of a streak, in box fractions, however fast the flow or slow the screen. */
+const LINK = 0.008;
 /** Frames in which every speck is dropped in afresh once, so that errors cannot pile up. */
 const LIFE = 900;
 
@@ -81,10 +81,22 @@ function speckAt(x, y) {
 
 /** @param {Speck} speck */
 function trail(speck) {
-  const jumped = Math.abs(speck.x - speck.midX) + Math.abs(speck.y - speck.midY) > JUMP;
-  const part = jumped ? 1 : CATCH_UP;
-  speck.midX += part * (speck.x - speck.midX);
-  speck.midY += part * (speck.y - speck.midY);
-  speck.tailX += part * (speck.midX - speck.tailX);
-  speck.tailY += part * (speck.midY - speck.tailY);
+  let dx = periodic(speck.midX - speck.x);
+  let dy = periodic(speck.midY - speck.y);
+  let kept = Math.min(1 - CATCH_UP, LINK / Math.sqrt(dx * dx + dy * dy));
+  speck.midX = speck.x + kept * dx;
+  speck.midY = speck.y + kept * dy;
+  dx = periodic(speck.tailX - speck.midX);
+  dy = periodic(speck.tailY - speck.midY);
+  kept = Math.min(1 - CATCH_UP, LINK / Math.sqrt(dx * dx + dy * dy));
+  speck.tailX = speck.midX + kept * dx;
+  speck.tailY = speck.midY + kept * dy;
+}
+
+/**
+ * The shortest way to make a move in the periodic box.
+ * @param {number} move
+ */
+function periodic(move) {
+  return move - Math.round(move);
 }

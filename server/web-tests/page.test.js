@@ -1,0 +1,7 @@
+// One file, so that every test shares one browser.
+
+import "./page/picture.js";
+import "./page/stirring.js";
+import "./page/controls.js";
+import "./page/files.js";
+import "./page/faults.js";

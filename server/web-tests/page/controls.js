@@ -1,0 +1,183 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { openTab, untilPicture } from "../support/actions.js";
+import { until } from "../support/browser.js";
+import { modelText, pageTest } from "../support/lab.js";
+import { Observer } from "../support/observer.js";
+
+const ROOMY = { viewport: { width: 800, height: 500 } };
+
+pageTest("Go, Pause, Step and Reset drive the server's clock", async (lab) => {
+  const observer = await lab.prepare("pool");
+  const page = await lab.open();
+  const press = (name) => page.getByRole("button", { name, exact: true }).click();
+  const step = async () => (await observer.ask("measure")).step;
+
+  await press("Go");
+  await until("it runs", async () => (await step()) > 20);
+  await press("Pause");
+  await until("it is paused", () => observer.state.paused);
+  const pausedAt = await step();
+  await press("Step");
+  await until("it has taken one step", async () => (await step()) === pausedAt + 1);
+  await press("Reset");
+  await until("it is back at the start", async () => (await step()) === 0);
+  await page.keyboard.press("Space");
+  await until("Space lets it go", () => !observer.state.paused);
+});
+
+pageTest("generated controls set the server's values, and follow other clients", async (lab) => {
+  const observer = await lab.prepare("pool", { cooling: 0.3 });
+  const page = await lab.open("", ROOMY);
+  await openTab(page, "Model");
+  await page.getByText("More settings").click();
+  for (const { name } of observer.latest.model.parameters) {
+    assert.ok(await page.locator(`#parameter-${name}`).isVisible(), name);
+  }
+
+  await page.getByRole("slider", { name: "Hill" }).press("End");
+  await until("the hill is up", () => observer.state.values.hill === 4);
+  await observer.advance(30);
+  await page.click("#close-panel");
+  await untilPicture(
+    page,
+    "the top left is emptied",
+    (now) => now.brightness(0.265, 0.25) < 20 && now.brightness(0.265, 0.75) > 50,
+  );
+
+  await openTab(page, "Model");
+  const field = page.getByRole("textbox", { name: "Hill" });
+  await observer.ask("set", { values: { hill: 1.5 } });
+  await until("the field follows", async () => (await field.inputValue()) === "1.5");
+  await field.fill("tall");
+  await field.press("Enter");
+  await page.locator("#toasts").getByText("hill").waitFor();
+  await until("the field is put back", async () => (await field.inputValue()) === "1.5");
+
+  await page.locator("#parameter-cooling ~ [type=range]").press("Home");
+  await until("cooling is off", () => observer.state.values.cooling === 0);
+  assert.equal(await page.inputValue("#parameter-cooling"), "off");
+
+  await page.locator("#grid").selectOption({ label: "192 × 128" });
+  await until("the grid doubles", () => observer.state.grid.join() === "192,128");
+});
+
+pageTest("the gallery starts a model, and the address shares it without the pause", async (lab) => {
+  const page = await lab.open("?model=gpe.BEC&Nx=64&Ny=64&winding=2");
+  let observer = (lab.observer = await Observer.join(lab.server));
+  await until("the address is obeyed", () => observer.state.values.winding === 2);
+
+  await page.getByRole("button", { name: "Models" }).click();
+  assert.equal(await page.locator("#cards button").count(), observer.latest.welcome.models.length);
+  await page.waitForFunction(() => [...document.images].every((image) => image.naturalWidth > 0));
+  await page.click('#cards [title="gpe.BECFlow"]');
+  await until("the model changes", () => observer.state.model === "gpe.BECFlow");
+  await observer.ask("set", { values: { v_v_c: 0.25 } });
+  await page.waitForURL("**/?model=gpe.BECFlow&v_v_c=0.25");
+
+  const link = new URL(page.url()).search;
+  await page.close();
+  await observer.ask("load", { model: "gpe.BEC", values: { Nx: 64, Ny: 64 } });
+  await observer.ask("pause");
+  await until("the page has left", () => observer.state.clients === 1);
+  observer.close();
+  const next = await lab.open(link);
+  await next.getByRole("heading", { name: /obstacle/ }).waitFor();
+  await next.getByRole("button", { name: "Pause" }).waitFor();
+  observer = lab.observer = await Observer.join(lab.server);
+  assert.deepEqual(
+    [observer.state.model, observer.state.settings],
+    ["gpe.BECFlow", { v_v_c: 0.25 }],
+  );
+});
+
+pageTest("a wrong address says why, and still shows a fluid", async (lab) => {
+  const page = await lab.open("?model=gpe.BEK", {
+    script: () => {
+      // Notes fade after some seconds, which a loaded machine could miss.
+      new MutationObserver(
+        () => (window.note ||= document.getElementById("toasts")?.textContent),
+      ).observe(document, { childList: true, subtree: true });
+    },
+  });
+  assert.match(await page.evaluate(() => window.note), /gpe\.BEK/);
+  await untilPicture(
+    page,
+    "a fluid shows",
+    (now) => now.where((red, green, blue) => blue > 80).length > 5000,
+  );
+});
+
+pageTest(
+  "the editor applies a model, shows its errors, and keeps its text as text",
+  async (lab) => {
+    const observer = await lab.prepare("pool");
+    const page = await lab.open("", ROOMY);
+    await openTab(page, "Edit");
+    const source = page.getByLabel("Model file");
+    const text = modelText("pool");
+    assert.equal(await source.inputValue(), text);
+
+    await source.fill(text.replace("hill*exp", "hil*exp"));
+    await page.getByRole("button", { name: "Apply" }).click();
+    await page.locator("#source-error").getByText("hil").waitFor();
+    const line = text.split("\n").findIndex((each) => each.includes("hill*exp")) + 1;
+    assert.equal(await page.locator("#line-numbers mark").textContent(), `${line}`);
+    assert.equal(observer.latest.model.text, text);
+
+    const markup = "<img src=x><b>bold</b>";
+    await source.fill(
+      text.replace("A still pool", markup).replace("Uniform", markup).replace("Hill", markup),
+    );
+    await source.press("Control+Enter");
+    await page.getByRole("heading", { name: markup }).waitFor();
+    assert.equal(await page.locator("img, b").count(), 0);
+    assert.ok(await page.locator("#source-error").isHidden());
+  },
+);
+
+pageTest("a trust warning shows in words", async (lab) => {
+  const observer = await lab.prepare("pair");
+  const page = await lab.open();
+  await observer.ask("set", { values: { dx: 6 } });
+  await observer.ask("go");
+  await until("the page has the server's warning", async () => {
+    const [warning] = observer.state.warnings;
+    return warning && (await page.locator("#warnings").textContent()).includes(warning.text);
+  });
+});
+
+pageTest("Quit asks, then stops the server", async (lab) => {
+  await lab.prepare("pool");
+  const page = await lab.open();
+  lab.expectsOutage = true;
+  await openTab(page, "Save");
+  await page.getByRole("button", { name: "Quit" }).click();
+  await page.getByRole("button", { name: "Stop the server" }).click();
+  assert.deepEqual(await lab.server.exited, [0, null]);
+  await page.getByRole("alert").getByText("The server has stopped").waitFor();
+});
+
+pageTest(
+  "a guest is shown only what the role allows",
+  async (lab) => {
+    const tokens = readFileSync(`${lab.server.home}/super_hydro/tokens.toml`, "utf8");
+    const tokenOf = (role) => new RegExp(`^${role} = "(.+)"`, "m").exec(tokens)[1];
+    for (const [role, tools] of [
+      ["stir", "Stir Attract Boat Loop"],
+      ["watch", "Boat Loop"],
+    ]) {
+      const page = await lab.open(`?model=gpe.BEC&token=${tokenOf(role)}`);
+      await page.click("#open-panel");
+      const labels = async (selector) =>
+        (await page.locator(`${selector}:visible`).allInnerTexts()).join(" ");
+      assert.equal(await labels("#tools label"), tools);
+      assert.equal(await labels("#tabs label"), "View Plots Save");
+      await openTab(page, "Save");
+      assert.doesNotMatch(await labels("button"), /Models|Pause|Reset|Load|Quit/);
+      assert.match(await page.title(), /Hello/);
+      await page.close();
+    }
+  },
+  { flags: ["--token"] },
+);

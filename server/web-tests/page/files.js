@@ -1,0 +1,51 @@
+import assert from "node:assert/strict";
+import { downloaded, openTab } from "../support/actions.js";
+import { Pixels, until } from "../support/browser.js";
+import { pageTest } from "../support/lab.js";
+
+pageTest("a picture, a video and the state are saved, and the state loads back", async (lab) => {
+  const observer = await lab.prepare("pool", { hill: 4, cooling: 0.3 });
+  await observer.advance(30);
+  const page = await lab.open();
+  await openTab(page, "Save");
+  const save = (name) => downloaded(page, () => page.getByRole("button", { name }).click());
+
+  const picture = new Pixels((await save("Save PNG")).bytes);
+  assert.ok(Math.abs(picture.width / picture.height - 1.5) < 0.02);
+  assert.ok(picture.brightness(0.25, 0.25) < 20 && picture.brightness(0.75, 0.75) > 50);
+
+  const state = await save("Save .npy");
+  assert.equal(state.name, "pool-t30.npy");
+  assert.deepEqual(state.bytes, Buffer.from((await observer.ask("get_field")).npy));
+
+  const kinetic = async () => (await observer.ask("measure")).observables.kinetic;
+  const saved = await kinetic();
+  await observer.ask("reset");
+  assert.ok((await kinetic()) < saved / 100);
+  const load = (buffer) =>
+    page.setInputFiles("#state-file", { name: "psi.npy", mimeType: "", buffer });
+  await load(state.bytes.subarray(0, 1000));
+  await page.locator("#toasts p").waitFor();
+  assert.ok((await kinetic()) < saved / 100);
+  await load(state.bytes);
+  await until("the state is back", async () => Math.abs((await kinetic()) / saved - 1) < 1e-3);
+
+  await observer.ask("go");
+  await page.getByRole("button", { name: "Record" }).click();
+  await page.evaluate(async () => {
+    for (let i = 0; i < 60; i++) await new Promise(requestAnimationFrame);
+  });
+  const video = await save("Stop and save");
+  const width = await page.evaluate(
+    async (bytes) => {
+      const player = document.createElement("video");
+      player.src = URL.createObjectURL(new Blob([new Uint8Array(bytes)]));
+      await new Promise((resolve, reject) =>
+        Object.assign(player, { onloadeddata: resolve, onerror: reject }),
+      );
+      return player.videoWidth;
+    },
+    [...video.bytes],
+  );
+  assert.equal(width, picture.width);
+});

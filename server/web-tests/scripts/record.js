@@ -1,0 +1,70 @@
+// Records docs/images/stir.gif: a drag through the real page.
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import gifenc from "gifenc";
+import { fluidPixels, until } from "../support/browser.js";
+import { isNear, onScreen } from "../support/actions.js";
+import { inStudio } from "./studio.js";
+
+const SIZE = { width: 576, height: 324 };
+const FRAME_MS = 70;
+const [DRAG_FRAMES, FRAMES] = [36, 64];
+const COLOURS = 47;
+/** A pixel is left as it was until it differs by this much, which keeps the file small. */
+const NOTICEABLE = 26;
+const MOST_BYTES = 1.5e6;
+
+const shots = [];
+await inStudio(SIZE, async ({ page, observer, start, play }) => {
+  const still = { v_v_c: 0, finger_V0_mu: 0, tracer_particles: 0 };
+  await start("gpe.BECFlow", { ...still, Nx: 192, Ny: 108, cooling: 0.005, speed: 70 });
+  for (let frame = 0; frame < FRAMES; frame++) {
+    if (frame <= DRAG_FRAMES) {
+      const part = frame / DRAG_FRAMES;
+      const point = [0.12 + 0.72 * part, 0.5 + 0.2 * Math.sin(2 * Math.PI * part)];
+      await page.mouse.move(...onScreen(page, point));
+      if (frame === 0) await page.mouse.down();
+      await until("the finger is there", () =>
+        observer.touches.some(({ target }) => isNear(target, point)),
+      );
+    }
+    if (frame === DRAG_FRAMES) await page.mouse.up();
+    await play(FRAME_MS / 1000);
+    shots.push(new Uint8Array((await fluidPixels(page)).data));
+  }
+});
+
+const palette = gifenc.quantize(
+  new Uint8Array(Buffer.concat(shots.filter((_, i) => i % 8 === 4))),
+  COLOURS,
+);
+const unchanged = palette.length;
+const gif = gifenc.GIFEncoder();
+const showing = [];
+for (const [frame, shot] of shots.entries()) {
+  const indices = gifenc.applyPalette(shot, palette).map((index, pixel) => {
+    const error = showing[pixel]?.reduce(
+      (sum, part, i) => sum + Math.abs(part - shot[4 * pixel + i]),
+      0,
+    );
+    if (error < NOTICEABLE || showing[pixel] === palette[index]) return unchanged;
+    showing[pixel] = palette[index];
+    return index;
+  });
+  gif.writeFrame(indices, SIZE.width, SIZE.height, {
+    palette: frame === 0 ? [...palette, [0, 0, 0]] : undefined,
+    delay: FRAME_MS,
+    transparent: true,
+    transparentIndex: unchanged,
+    dispose: 1,
+  });
+}
+gif.finish();
+
+const bytes = gif.bytes();
+if (bytes.length > MOST_BYTES)
+  throw new Error(`The animation is too large: ${bytes.length} bytes.`);
+const folder = new URL("../../../docs/images/", import.meta.url);
+mkdirSync(folder, { recursive: true });
+writeFileSync(new URL("stir.gif", folder), bytes);
+console.log(`docs/images/stir.gif: ${bytes.length} bytes`);

@@ -1,0 +1,39 @@
+// Remakes the gallery's pictures: each built-in model, a few seconds after its start.
+
+import { writeFileSync } from "node:fs";
+import { inStudio } from "./studio.js";
+
+const SIZE = { width: 384, height: 240 };
+/** The models that look best at another moment than four seconds, or from closer. */
+const FRAMING = {
+  "gpe.BECBreather": { seconds: 4.2, zoom: 2 },
+  "gpe.BECVortexRing": { seconds: 1 },
+  "gpe.Harmonic": { zoom: 1.7 },
+  "gpe.Interference": { seconds: 1.9, zoom: 1.6 },
+  "gpe.VortexLattice": { zoom: 1.4 },
+};
+const folder = new URL("../../web/thumbnails/", import.meta.url);
+
+await inStudio(SIZE, async ({ page, observer, start, play }) => {
+  const names = observer.latest.welcome.models.map(({ name }) => name);
+  const devtools = await page.context().newCDPSession(page);
+  await page.$$eval("#stage > :not(#fluid), #fluid canvas:last-child", (all) => {
+    for (const element of all) element.style.visibility = "hidden";
+  });
+  for (const name of process.argv.length > 2 ? process.argv.slice(2) : names) {
+    await start(name);
+    // A wide box covers the picture, and a square one, which holds a bucket or a trap, fits in it.
+    const shape = observer.state.size[0] / observer.state.size[1] / (SIZE.width / SIZE.height);
+    const { seconds = 4, zoom = shape > 0.7 ? Math.max(shape, 1 / shape) : 1 } =
+      FRAMING[name] ?? {};
+    await page.$eval("#fluid", (fluid, by) => (fluid.style.inset = `${50 - 50 * by}%`), zoom);
+    await play(seconds);
+    const { data } = await devtools.send("Page.captureScreenshot", { format: "webp", quality: 72 });
+    writeFileSync(new URL(`${name}.webp`, folder), data, "base64");
+  }
+  writeFileSync(
+    new URL("index.js", folder),
+    "// Written by web-tests/scripts/thumbnails.js: the models that have a picture in this folder.\n\n" +
+      `export const PICTURED = [\n${names.map((name) => `  "${name}",\n`).join("")}];\n`,
+  );
+});

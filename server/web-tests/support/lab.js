@@ -1,0 +1,82 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { after, before, test } from "node:test";
+import { PATIENCE_MS, launchBrowser, until } from "./browser.js";
+import { Observer } from "./observer.js";
+import { startServer } from "./server.js";
+
+/** The test models' shape, so that their box fills the window exactly. */
+export const VIEWPORT = { width: 480, height: 320 };
+
+let browser;
+before(async () => (browser = await launchBrowser()));
+after(() => browser?.close());
+
+export function modelText(name) {
+  return readFileSync(new URL(`../models/${name}.toml`, import.meta.url), "utf8");
+}
+
+/** A test with a server of its own. It fails on any console error, or request to another host. */
+export function pageTest(name, body, serverOptions) {
+  test(name, { timeout: 4 * PATIENCE_MS }, async () => {
+    const lab = new Lab(await startServer(serverOptions));
+    try {
+      await body(lab);
+      assert.deepEqual(lab.complaints, []);
+    } finally {
+      await lab.close();
+    }
+  });
+}
+
+class Lab {
+  complaints = [];
+  #contexts = [];
+
+  constructor(server) {
+    this.server = server;
+  }
+
+  /** Joins as a second client, and holds a test model at its first step. */
+  async prepare(model, values = {}) {
+    this.observer = await Observer.join(this.server);
+    await this.observer.ask("pause");
+    await this.observer.ask("load", {
+      text: modelText(model),
+      values: { tracer_particles: 0, speed: 50, ...values },
+    });
+    await this.observer.ask("pause");
+    await this.observer.ask("reset");
+    await until("a frame comes", () => this.observer.latest.frame?.grid[0] === 96);
+    return this.observer;
+  }
+
+  /** Opens the page, and waits for its first picture. `script` runs in it before its own code. */
+  async open(query = "", { script, ...options } = {}) {
+    const context = await browser.newContext({ viewport: VIEWPORT, ...options });
+    this.#contexts.push(context);
+    context.setDefaultTimeout(PATIENCE_MS);
+    if (script) await context.addInitScript(script);
+    const page = await context.newPage();
+    page.on("pageerror", (error) => this.complaints.push(error.stack));
+    page.on("console", (message) => {
+      // The browser itself reports each try to reach a server that a test has stopped.
+      const expected = this.expectsOutage && /WebSocket|ERR_CONNECTION/.test(message.text());
+      if (message.type() === "error" && !expected) this.complaints.push(message.text());
+    });
+    const checkHost = (link) => {
+      const { host } = new URL(link.url().replace(/^blob:/, ""));
+      if (host !== new URL(this.server.origin).host) this.complaints.push(link.url());
+    };
+    page.on("request", checkHost).on("websocket", checkHost);
+    await page.goto(`${this.server.origin}/${query}`);
+    await page.locator("#status-speed:not(:empty)").waitFor({ state: "attached" });
+    return page;
+  }
+
+  async close() {
+    for (const context of this.#contexts) await context.close();
+    this.observer?.close();
+    await this.server.stop();
+  }
+}
