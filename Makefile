@@ -64,4 +64,4 @@ $(PYTHON_TOOLS)/ready: .ci/requirements.txt | packages
 $(NODE_MODULES): server/package-lock.json | packages
 	$(NPM) ci --no-audit --no-fund
 
--include kernels/cuda/cuda.mk
+include kernels/cuda/cuda.mk

@@ -14,10 +14,11 @@ use crate::failure::Failure;
 pub use output::{print, table};
 
 /// A live superfluid lab: a Gross-Pitaevskii solver that you stir with your fingers.
-///
-/// With no command, runs `local`.
 #[derive(Debug, Parser)]
-#[command(name = "super_hydro", version, args_override_self = true)]
+#[command(name = "super_hydro", version, args_override_self = true, propagate_version = true)]
+#[command(
+    after_help = "With no command, runs `local`. `super_hydro help COMMAND` lists its flags."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

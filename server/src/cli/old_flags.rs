@@ -71,7 +71,7 @@ fn take_command(words: &mut Vec<OsString>, definition: &Command) -> Option<Strin
     let asks_clap = |word: &OsString| ["-h", "--help", "-V", "--version"].iter().any(|w| word == w);
     let is_local = match first_operand {
         Some(word) => is_model(&word),
-        None => !words.iter().any(asks_clap),
+        None => !words.first().is_some_and(asks_clap),
     };
     is_local.then(|| "local".to_owned())
 }

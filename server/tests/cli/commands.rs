@@ -56,6 +56,7 @@ fn flags_may_come_before_the_command() {
     assert_eq!(ran.value("server.browser"), Some("false"));
     assert_eq!(ran.value("compute.threads"), Some("3"));
     assert!(sandbox.ok("--help").stdout.contains("doctor"));
+    assert!(sandbox.ok("--port 0 --help").stdout.contains("--no-browser"));
     assert!(sandbox.ok("help run").stdout.contains("--ground-state"));
     assert!(sandbox.ok("--version").stdout.contains(env!("CARGO_PKG_VERSION")));
 }
