@@ -19,8 +19,10 @@ const NOISE_POWER: f64 = 0.05;
 const FASTEST_TURN: f64 = 0.92 * PI;
 /// A wall that turns the phase by 2π in one step is no wall.
 const HIGHEST_WALL: f64 = 1.5 * PI;
-/// The density, against the start's, that shows fluid inside such a wall.
-const LEAK: f64 = 0.005;
+/// The turn in one step that a message suggests for such a wall.
+const WALL_TURN: f64 = 2.0;
+/// The density, against the start's, that shows that the fluid has reached such a wall.
+const LEAK: f64 = 1e-5;
 /// The change of energy, against the sum of its terms' sizes, that counts as a drift.
 const DRIFT: f64 = 0.01;
 /// Old config files turn cooling off with 1e-10.
@@ -86,18 +88,23 @@ impl Trust {
         let collapse = collapse(simulation, now, coarse.is_some() || cutoff.is_some());
         let is_noise = power > NOISE_POWER.max(4.0 * first_power) && step.is_unstable();
         let ran_away = energy_change.is_some_and(|change| change > RUNAWAY) || is_noise;
-        let collapsed = collapse.is_some() || self.seen.iter().any(|seen| seen.code == "collapse");
-        if !now.energy.is_finite() || ran_away && !collapsed {
-            return Err(blew_up(simulation, &step, &survey));
+        let fast_rotation = survey.too_fast(simulation.physics().rotation);
+        // No time step would cure these two.
+        let has_other_cause = collapse.is_some()
+            || fast_rotation.is_some()
+            || self.seen.iter().any(|seen| seen.code == "collapse");
+        let wall = transparent_wall(simulation, &survey)?;
+        if !now.energy.is_finite() || ran_away && !has_other_cause {
+            return Err(blew_up(simulation, &step, wall));
         }
         let is_cooled = simulation.physics().cooling > NO_COOLING
             || simulation.dynamics().friction != Friction::default();
         let drift = energy_change.filter(|_| !is_cooled).and_then(energy_drift);
         let found = [
             ("collapse", collapse),
-            ("fast_rotation", survey.too_fast(simulation.physics().rotation)),
+            ("fast_rotation", fast_rotation),
             ("unstable_dt", step.warning()),
-            ("transparent_wall", transparent_wall(simulation, &survey)?),
+            ("transparent_wall", wall.map(|height| wall_warning(simulation, height))),
             ("energy_drift", drift),
             ("coarse_grid", coarse),
             ("cutoff_power", cutoff),
@@ -201,15 +208,17 @@ fn highest_pair_energy(dispersion: &Dispersion, grid: &Grid) -> f64 {
     }
 }
 
-fn blew_up(simulation: &Simulation, step: &StepLimits, survey: &Survey) -> Error {
-    let wall_radian = simulation.physics().hbar / (survey.highest - survey.lowest);
-    // A trap's empty corners may be far higher than anything that the fluid meets.
-    let smaller = (step.dt / 2.0).min(wall_radian.max(step.dt / 10.0));
-    let smaller =
-        if step.is_unstable() { smaller.min(step.radian.max(step.dt / 1e3)) } else { smaller };
+fn blew_up(simulation: &Simulation, step: &StepLimits, wall: Option<f64>) -> Error {
+    let symptom = match wall {
+        Some(_) if !step.is_unstable() => "the fluid has passed into a wall",
+        _ => "its energy has run away",
+    };
+    let for_wall = wall.map(|height| WALL_TURN * simulation.physics().hbar / height);
+    let limits = [step.radian].into_iter().chain(for_wall).filter(|&limit| limit > 0.0);
+    let smaller = limits.fold(step.dt / 2.0, f64::min);
     Error::BlewUp(format!(
-        "The run blew up by t = {}: its energy ran away into waves as short as the grid. The time \
-         step, {}, is too long; try a smaller one, such as --set dt={}.",
+        "The run blew up by t = {}: {symptom}. The time step, {}, is too long; try a smaller \
+         dt, such as --set dt={}.",
         rounded(simulation.time()),
         rounded(step.dt),
         rounded(smaller),
@@ -272,22 +281,25 @@ fn collapse(simulation: &Simulation, now: &Observables, is_unresolved: bool) -> 
     })
 }
 
-fn transparent_wall(simulation: &mut Simulation, survey: &Survey) -> Result<Option<String>> {
-    let (dt, hbar) = (simulation.dt(), simulation.physics().hbar);
-    let limit = HIGHEST_WALL * hbar / dt;
+/// The height of a wall or a finger that is too high for the time step.
+fn transparent_wall(simulation: &mut Simulation, survey: &Survey) -> Result<Option<f64>> {
+    let limit = HIGHEST_WALL * simulation.physics().hbar / simulation.dt();
     let finger = simulation.drive().fingers.iter().map(|finger| finger.height).fold(0.0, f64::max);
-    let is_wall =
-        survey.highest - survey.lowest > limit && leaks(simulation, survey.lowest + limit)?;
-    let height = if is_wall { finger.max(survey.highest - survey.lowest) } else { finger };
-    Ok((height > limit).then(|| {
-        format!(
-            "A wall or a finger of height {} turns the phase by {} radians in each step, and near \
-             2 pi it lets the fluid through. Set dt to {} or less, or lower the wall.",
-            rounded(height),
-            rounded(height * dt / hbar),
-            rounded(2.0 * hbar / height),
-        )
-    }))
+    let wall = survey.highest - survey.lowest;
+    let is_reached = wall > limit && leaks(simulation, survey.lowest + limit)?;
+    let height = if is_reached { finger.max(wall) } else { finger };
+    Ok((height > limit).then_some(height))
+}
+
+fn wall_warning(simulation: &Simulation, height: f64) -> String {
+    let radian = simulation.physics().hbar / height;
+    format!(
+        "A wall or a finger of height {} turns the phase by {} radians in each step, and near \
+         2 pi it lets the fluid through. Set dt to {} or less, or lower the wall.",
+        rounded(height),
+        rounded(simulation.dt() / radian),
+        rounded(WALL_TURN * radian),
+    )
 }
 
 /// Whether there is fluid where the potential is above `level`.

@@ -24,7 +24,7 @@ pub(super) const CHECKS: &[Check] = &[
         [[256, 243], [512, 128], [128, 512]].into_iter().map(|size| transform(lab, size)).collect()
     }),
     Check::quick("faults: a grid beyond memory", huge_grid_is_refused),
-    Check::slow("faults: missing terms", every_model_agrees),
+    Check::quick("faults: missing terms", every_model_agrees),
 ];
 
 fn cooling_keeps_each_norm(lab: &Lab) -> Result<Vec<Measurement>> {

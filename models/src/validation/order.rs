@@ -11,11 +11,12 @@ pub(super) const CHECKS: &[Check] = &[
     Check::quick("step: norm", norm_is_kept),
 ];
 
-const CLOUD: Settings<'_> = &[("beta", 5.0), ("x0", 0.5), ("omega_y", 1.3)];
+/// With the long steps below, its splitting error stands well above the rounding of f32.
+const CLOUD: Settings<'_> = &[("beta", 5.0), ("x0", 1.5), ("omega_y", 1.5)];
 
 fn second_order(lab: &Lab) -> Result<Vec<Measurement>> {
     let ratio = |name: &str, model, more| {
-        let measured = error_ratio(lab, model, more, 0.025, None)?;
+        let measured = error_ratio(lab, model, more, 0.04, None)?;
         Ok(Measurement::one_percent(format!("error ratio {name}"), 4.0, measured))
     };
     let with = |setting| [CLOUD, &[setting]].concat();
@@ -31,9 +32,9 @@ fn second_order(lab: &Lab) -> Result<Vec<Measurement>> {
 }
 
 fn first_order(lab: &Lab) -> Result<Vec<Measurement>> {
-    let cooled = error_ratio(lab, TRAP, &[("beta", 15.0), ("cooling", 0.5)], 0.004, None)?;
+    let cooled = error_ratio(lab, TRAP, &[("beta", 15.0), ("cooling", 0.5)], 0.002, None)?;
     let pulled =
-        error_ratio(lab, UNIFORM, &[("finger_V0_mu", 3.0)], 0.004, Some(("finger_x", 0.53)))?;
+        error_ratio(lab, UNIFORM, &[("finger_V0_mu", 3.0)], 0.02, Some(("finger_x", 0.53)))?;
     Ok(vec![
         Measurement::one_percent("error ratio with cooling", 2.0, cooled),
         Measurement::one_percent("error ratio with the finger's spring", 2.0, pulled),
@@ -49,11 +50,11 @@ fn error_ratio(
     change: Option<(&str, f64)>,
 ) -> Result<f64> {
     let end = |dt: f64| {
-        let mut simulation = lab.start(model, &[&square(32, 12.8), settings, &[("dt", dt)]])?;
+        let mut simulation = lab.start(model, &[&square(32, 14.4), settings, &[("dt", dt)]])?;
         if let Some((name, value)) = change {
             simulation.set(name, Value::Number(value))?;
         }
-        run_for(&mut simulation, 1.0)?;
+        run_for(&mut simulation, 1.6)?;
         simulation.field()
     };
     let (long, middle, short) = (end(dt)?, end(dt / 2.0)?, end(dt / 4.0)?);
@@ -62,7 +63,7 @@ fn error_ratio(
 
 fn norm_is_kept(lab: &Lab) -> Result<Vec<Measurement>> {
     let steps = 10_000;
-    let mut simulation = lab.start(TRAP, &[&square(32, 12.8), CLOUD, &[("dt", 0.01)]])?;
+    let mut simulation = lab.start(TRAP, &[&square(32, 14.4), CLOUD, &[("dt", 0.01)]])?;
     simulation.advance(steps)?;
     let norm = observe(&mut simulation)?.norm;
     Ok(vec![Measurement::within("after 10000 steps", 1.0, norm, lab.rounding(steps))])

@@ -35,7 +35,7 @@ pub(super) const CHECKS: &[Check] = &[
     Check::quick("trap: breathing mode", breathing_mode),
     Check::quick("trap: Townes soliton", townes_soliton),
     Check::quick("breather: triangle", |lab| breather(lab, &[("sides", 3.0)], 0.5, 0.984)),
-    Check::slow("breather: square", |lab| breather(lab, &[("sides", 4.0)], 0.5, 0.709)),
+    Check::quick("breather: square", |lab| breather(lab, &[("sides", 4.0)], 0.5, 0.709)),
     Check::slow("breather: disk", |lab| {
         breather(lab, &[("sides", 0.0), ("inradius", 6.0), ("beta", 3000.0)], 2.0, 0.993)
     }),

@@ -1,6 +1,5 @@
 //! Ground states beyond the table of `super_hydro validate`.
 
-use num_complex::Complex64;
 use super_hydro_models::Simulation;
 use super_hydro_models::analysis::{GROUND_STATE_TOLERANCE, Observables, ground_state, observe};
 

@@ -3,6 +3,8 @@
 mod ground;
 mod io;
 mod measures;
+#[cfg(target_os = "linux")]
+mod memory;
 mod trust;
 mod validation;
 mod vortices;

@@ -91,20 +91,25 @@ fn work_done_on_the_fluid_is_no_drift() {
     assert!(watch(&mut start(TRAP, &[&SMALL_TRAP, &shaken]), 6, 100).unwrap().is_empty());
 }
 
+/// A cloud between walls that turn the phase by 2π in each step.
+fn walled() -> Simulation {
+    let wall = model(
+        "[equation]\ng = 1\n[[component]]\npotential = '628*(abs(x) > 3)'\namplitude = 'exp(-x^2/2)'",
+    );
+    start(&wall, &[&[("dt", 0.01)]])
+}
+
 #[test]
 fn each_danger_has_its_warning() {
     let mut fast = rippled(0.01, &[]);
     load(&mut fast, |_, y| 1.0 + 0.2 * Complex64::cis(TAU * 14.0 * y / 16.0));
-    let wall = model(
-        "[equation]\ng = 1\n[[component]]\npotential = '628*(abs(x) > 3)'\namplitude = 'exp(-x^2/2)'",
-    );
     let trap = |settings: &[(&str, f64)]| start(TRAP, &[&SMALL_TRAP, settings]);
     let cases = [
         ("coarse_grid", rippled(0.01, &[("g", 20.0)]), 0),
         ("cutoff_power", fast, 0),
         ("unstable_dt", rippled(0.97 * RESONANT_DT, &[]), 0),
         ("transparent_wall", rippled(0.05, &[("finger_V0_mu", 125.0)]), 0),
-        ("transparent_wall", start(&wall, &[&[("dt", 0.01)]]), 15),
+        ("transparent_wall", walled(), 15),
         ("fast_rotation", trap(&[("beta", 10.0), ("omega_y", 0.5), ("Omega", -0.6)]), 0),
         ("energy_drift", trap(&[("beta", 0.0), ("x0", 2.0), ("dt", 0.3)]), 2),
         ("collapse", trap(&[("beta", -7.0), ("dt", 0.002)]), 0),
@@ -128,6 +133,12 @@ fn a_run_that_blows_up_says_so_and_its_advice_works() {
         let advice = message.split("dt=").nth(1).unwrap().trim_end_matches('.').parse().unwrap();
         assert!(watch(&mut rippled(advice, &[]), 1, 20_000).unwrap().is_empty());
     }
+}
+
+#[test]
+fn a_wall_that_has_given_way_is_named() {
+    let Err(Error::BlewUp(message)) = watch(&mut walled(), 1, 300) else { panic!("no verdict") };
+    assert!(message.contains("into a wall") && message.contains("dt=0.00318"), "{message}");
 }
 
 #[test]

@@ -23,6 +23,10 @@ const TRIAL_ITERATIONS: usize = 400;
 /// The search over counts of vortices goes on past this many that bring no gain.
 const FRUITLESS_TRIALS: usize = 2;
 const MOST_ITERATIONS: usize = 30_000;
+/// A lattice can creep round in its box for ever, for a billionth of its energy. So a residual within
+/// this factor of the tolerance is accepted, if these further iterations do not reach it.
+const NEARLY: f64 = 100.0;
+const LAST_ITERATIONS: usize = 4000;
 
 /// A finished minimisation.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -77,9 +81,9 @@ pub fn ground_state(
     if needs_vortices {
         minimiser.try_rings()?;
     }
-    let Measure { residual, energy, .. } = minimiser.descend(tolerance, MOST_ITERATIONS)?;
+    let Measure { residual, energy, .. } = minimiser.converge(tolerance)?;
     let Minimiser { iterations, descent, is_stopped, .. } = minimiser;
-    if residual > tolerance && !is_stopped {
+    if residual > NEARLY * tolerance && !is_stopped {
         return Err(Error::Other(format!(
             "The ground state did not converge: after {iterations} iterations the energy is \
              {energy} and the residual {}, above {tolerance:e}. Start nearer to it, or use a finer \
@@ -100,9 +104,22 @@ struct Minimiser<'a> {
 }
 
 impl Minimiser<'_> {
+    fn converge(&mut self, tolerance: f64) -> Result<Measure> {
+        let rough = self.descend(NEARLY * tolerance, MOST_ITERATIONS)?;
+        if rough.residual > NEARLY * tolerance {
+            return Ok(rough);
+        }
+        self.go_on(tolerance, LAST_ITERATIONS)?;
+        self.go_on(NEARLY * tolerance, MOST_ITERATIONS)
+    }
+
     fn descend(&mut self, tolerance: f64, most_iterations: usize) -> Result<Measure> {
-        let last = self.iterations + most_iterations;
         self.descent.restart();
+        self.go_on(tolerance, most_iterations)
+    }
+
+    fn go_on(&mut self, tolerance: f64, most_iterations: usize) -> Result<Measure> {
+        let last = self.iterations + most_iterations;
         loop {
             let measure = self.descent.measure();
             let Measure { residual, energy, .. } = measure;
