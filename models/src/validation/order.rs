@@ -16,7 +16,7 @@ const CLOUD: Settings<'_> = &[("beta", 5.0), ("x0", 1.5), ("omega_y", 1.5)];
 
 fn second_order(lab: &Lab) -> Result<Vec<Measurement>> {
     let ratio = |name: &str, model, more| {
-        let measured = error_ratio(lab, model, more, 0.04, None)?;
+        let measured = error_ratio(lab, model, more, [0.04, 1.6], None)?;
         Ok(Measurement::one_percent(format!("error ratio {name}"), 4.0, measured))
     };
     let with = |setting| [CLOUD, &[setting]].concat();
@@ -32,9 +32,10 @@ fn second_order(lab: &Lab) -> Result<Vec<Measurement>> {
 }
 
 fn first_order(lab: &Lab) -> Result<Vec<Measurement>> {
-    let cooled = error_ratio(lab, TRAP, &[("beta", 15.0), ("cooling", 0.5)], 0.002, None)?;
+    let cooled = error_ratio(lab, TRAP, &[("beta", 15.0), ("cooling", 0.5)], [0.002, 1.6], None)?;
+    // The spring's error dies away once the finger has arrived, so this one ends sooner.
     let pulled =
-        error_ratio(lab, UNIFORM, &[("finger_V0_mu", 3.0)], 0.02, Some(("finger_x", 0.53)))?;
+        error_ratio(lab, UNIFORM, &[("finger_V0_mu", 3.0)], [0.02, 1.0], Some(("finger_x", 0.53)))?;
     Ok(vec![
         Measurement::one_percent("error ratio with cooling", 2.0, cooled),
         Measurement::one_percent("error ratio with the finger's spring", 2.0, pulled),
@@ -46,7 +47,7 @@ fn error_ratio(
     lab: &Lab,
     model: &str,
     settings: Settings<'_>,
-    dt: f64,
+    [dt, duration]: [f64; 2],
     change: Option<(&str, f64)>,
 ) -> Result<f64> {
     let end = |dt: f64| {
@@ -54,7 +55,7 @@ fn error_ratio(
         if let Some((name, value)) = change {
             simulation.set(name, Value::Number(value))?;
         }
-        run_for(&mut simulation, 1.6)?;
+        run_for(&mut simulation, duration)?;
         simulation.field()
     };
     let (long, middle, short) = (end(dt)?, end(dt / 2.0)?, end(dt / 4.0)?);

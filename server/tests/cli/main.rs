@@ -7,3 +7,4 @@ mod old;
 mod run;
 mod run_folder;
 mod sandbox;
+mod validate;
