@@ -166,9 +166,11 @@ impl World {
     }
 
     fn state(&self, id: ClientId) -> &State {
-        let state =
-            |message| if let &Message::State(state) = &message { Some(state) } else { None };
-        self.inboxes[&id].iter().rev().find_map(state).unwrap()
+        let state = self.inboxes[&id].iter().rev().find_map(|message| match message {
+            Message::State(state) => Some(state),
+            _ => None,
+        });
+        state.unwrap()
     }
 }
 
