@@ -65,3 +65,4 @@ $(NODE_MODULES): server/package-lock.json | packages
 	$(NPM) ci --no-audit --no-fund
 
 include kernels/cuda/cuda.mk
+include bench/bench.mk
