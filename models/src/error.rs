@@ -1,5 +1,7 @@
 //! The crate's one error type, and the wording that its messages share.
 
+use crate::toml_text::line_of;
+
 /// A failure. Its text is the whole message: the file, the key, the problem and the fix.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -64,8 +66,11 @@ impl Fault {
         Fault::new(key, problem)
     }
 
-    pub fn in_file(self, origin: &str) -> Error {
-        Error::Input(format!("{origin}: {}: {}", self.key, self.problem))
+    /// The error in the file called `origin`, whose `text` gives the key's line.
+    pub fn in_file(self, origin: &str, text: &str) -> Error {
+        let Fault { key, problem } = self;
+        let line = line_of(text, &key).map(|line| format!("line {line}, ")).unwrap_or_default();
+        Error::Input(format!("{origin}: {line}{key}: {problem}"))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Reads TOML as people type it, and names the usual slips.
 
+use toml::de::{DeTable, DeValue};
+
 use crate::error::{Error, Result};
 
 pub(crate) const DECIMAL_COMMA: &str = "If that is a decimal comma, write a point, as in 0.5.";
@@ -34,16 +36,33 @@ pub fn parse_toml(text: &str, origin: &str) -> Result<toml::Table> {
         Err(error) => error,
     };
     // The reading that got further has met the real mistake.
-    let readings = [(text, as_written), (&plain, as_plain)].map(|(text, error)| {
-        let end = error.span().map_or(0, |span| span.start).min(text.len());
-        (text.as_bytes()[..end].iter().filter(|&&byte| byte == b'\n').count(), error)
-    });
+    let readings = [(text, as_written), (&plain, as_plain)]
+        .map(|(text, error)| (lines_before(text, error.span().map_or(0, |at| at.start)), error));
     let (index, error) = &readings[usize::from(readings[1].0 >= readings[0].0)];
     let line = text.lines().nth(*index).unwrap_or_default().trim();
     let shown: String = line.chars().filter(|c| !c.is_control()).take(100).collect();
     let (number, message) = (index + 1, error.message().trim().replace('\n', "; "));
     let fix = fix_for(line, &message);
     Err(Error::Input(format!("{origin}: line {number}, `{shown}`: {message}. {fix}")))
+}
+
+/// The line, from 1, of a key such as `component[2].phase`, or of as much of it as `text` has.
+pub(crate) fn line_of(text: &str, key: &str) -> Option<usize> {
+    let text = text.trim_start_matches('\u{feff}');
+    let root = DeValue::Table(DeTable::parse_recoverable(text).0.into_inner());
+    let (mut value, mut start) = (&root, None);
+    for part in key.split('.') {
+        let (name, number) = part.trim_end_matches(']').split_once('[').unwrap_or((part, "1"));
+        let Some(entry) = value.get(name) else { break };
+        let index = number.parse::<usize>().ok()?.checked_sub(1)?;
+        let entry = entry.get_ref().get(index).unwrap_or(entry);
+        (value, start) = (entry.get_ref(), Some(entry.span().start));
+    }
+    Some(1 + lines_before(text, start?))
+}
+
+fn lines_before(text: &str, byte: usize) -> usize {
+    text.bytes().take(byte).filter(|&byte| byte == b'\n').count()
 }
 
 fn fix_for(line: &str, message: &str) -> &'static str {

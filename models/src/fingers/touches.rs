@@ -9,9 +9,13 @@ use crate::model::Settings;
 
 /// One of the solver's fingers is the spring's.
 const MOST_TOUCHES: usize = Drive::MAX_FINGERS - 1;
-/// In units of hbar/mu: the time to rise or sink, and the time by which an obstacle lags.
-const FADE_TIME: f64 = 4.0;
-const LAG_TIME: f64 = 1.0;
+/// In seconds of a live run: the time to rise or sink, and the time by which an obstacle lags.
+const FADE_SECONDS: f64 = 0.06;
+const LAG_SECONDS: f64 = 0.015;
+/// The usual speed limit, which is that of a quick hand.
+const BOXES_A_SECOND: f64 = 2.0;
+/// The pace that is assumed for a run that goes flat out, in units of hbar/mu a second.
+const USUAL_PACE: f64 = 60.0;
 const GREATEST_STRENGTH: f64 = 100.0;
 
 /// Positions are fractions of the box.
@@ -34,8 +38,8 @@ pub(super) struct Touches {
     height: f64,
     radius: f64,
     top_speed: f64,
-    /// mu/hbar.
-    rate: f64,
+    /// Simulated time per second.
+    pace: f64,
     lengths: Lengths,
 }
 
@@ -46,7 +50,13 @@ impl Touches {
         let healing_length = medium.hbar / (2.0 * medium.mass * mu).sqrt();
         let short_side = lengths.0[0].min(lengths.0[1]);
         // Wide enough to shed vortices and to be seen, and small in the box.
-        let fitting = (2.0 * healing_length).clamp(short_side / 48.0, short_side / 16.0);
+        let fitting = (3.0 * healing_length).clamp(short_side / 40.0, short_side / 16.0);
+        // A faster run than the model's own must not make a touch slower in the fluid's time.
+        let own_speed = settings.model.parameter("speed").ok().and_then(|one| one.default.number());
+        let speeds = own_speed.into_iter().chain([settings.number("speed")]);
+        let pace = speeds.filter(|speed| *speed > 0.0).reduce(f64::min);
+        let pace = pace.unwrap_or(USUAL_PACE * medium.hbar / mu);
+        let limit = settings.value("touch_vmax_c").number().map(|c| c * (mu / medium.mass).sqrt());
         Touches {
             slots: [None; MOST_TOUCHES],
             height: settings.number("touch_V0_mu"),
@@ -54,8 +64,8 @@ impl Touches {
                 .value("touch_r0")
                 .number()
                 .unwrap_or(fitting.max(grid.dx.max(grid.dy))),
-            top_speed: settings.number("touch_vmax_c") * (mu / medium.mass).sqrt(),
-            rate: mu / medium.hbar,
+            top_speed: limit.unwrap_or(BOXES_A_SECOND * lengths.0[0].max(lengths.0[1]) / pace),
+            pace,
             lengths,
         }
     }
@@ -105,10 +115,10 @@ impl Touches {
                 touch.position = touch.target;
             } else {
                 let share =
-                    (dt * self.rate / LAG_TIME).min(dt * self.top_speed / distance).min(1.0);
+                    (dt / (self.pace * LAG_SECONDS)).min(dt * self.top_speed / distance).min(1.0);
                 touch.position = [0, 1].map(|axis| touch.position[axis] + share * gap[axis]);
             }
-            let fade = dt * self.rate / FADE_TIME;
+            let fade = dt / (self.pace * FADE_SECONDS);
             if touch.is_down || !touch.has_risen {
                 touch.presence = (touch.presence + fade).min(1.0);
                 touch.has_risen = touch.presence == 1.0;

@@ -4,6 +4,7 @@
 //! [`Graph`] for the model. Given the parameters' values, the graph folds into a [`Program`] for
 //! each formula. Equal programs mean equal tables, which is how a change finds the least work.
 
+mod builder;
 mod fold;
 mod graph;
 mod lexer;
@@ -14,8 +15,9 @@ mod program;
 mod rows;
 mod source;
 
+pub(crate) use builder::{Builder, Definition, is_reserved};
 pub(crate) use fold::{Folded, Ramp};
-pub(crate) use graph::{Builder, Definition, Formula, Graph, is_reserved};
+pub(crate) use graph::{Formula, Graph};
 pub(crate) use lexer::is_name;
 pub(crate) use program::{Node, Program, Uses};
 pub(crate) use rows::Rows;

@@ -104,6 +104,11 @@ impl Program {
         self.uses[self.root()].any_of(variables)
     }
 
+    /// How many planes of pictures, arrays and random fields its evaluation holds.
+    pub fn source_planes(&self) -> usize {
+        self.sources.len()
+    }
+
     /// Its value, if it depends on nothing.
     pub fn constant(&self) -> Option<f64> {
         self.constant_at(self.root())
@@ -128,27 +133,29 @@ impl Program {
         self.root()
     }
 
-    /// The program that computes `root` and nothing else.
+    /// The program that computes `root` and nothing else. Its order follows from its structure
+    /// alone, so that equal formulas give equal programs.
     pub fn part(&self, root: usize) -> Program {
-        let mut is_needed = vec![false; root + 1];
-        is_needed[root] = true;
-        for index in (0..=root).rev() {
-            if let (true, Node::Apply(_, operands)) = (is_needed[index], self.nodes[index]) {
-                operands.into_iter().for_each(|operand| is_needed[operand] = true);
-            }
-        }
         let mut part = Program::default();
-        let mut moved = vec![0; root + 1];
-        for index in (0..=root).filter(|&index| is_needed[index]) {
+        let mut moved: Vec<Option<usize>> = vec![None; root + 1];
+        let mut waiting = vec![root];
+        while let Some(&index) = waiting.last() {
             let node = match self.nodes[index] {
-                Node::Apply(op, operands) => Node::Apply(op, operands.map(|old| moved[old])),
+                Node::Apply(op, operands) => {
+                    if let Some(first) = operands.into_iter().find(|&old| moved[old].is_none()) {
+                        waiting.push(first);
+                        continue;
+                    }
+                    Node::Apply(op, operands.map(|old| moved[old].unwrap_or_default()))
+                }
                 Node::Source(source) => {
                     part.sources.push(self.sources[source].clone());
                     Node::Source(part.sources.len() - 1)
                 }
                 leaf => leaf,
             };
-            moved[index] = part.push(node);
+            moved[index] = Some(part.push(node));
+            waiting.pop();
         }
         part
     }

@@ -93,7 +93,7 @@ impl Model {
         let table = parse_toml(text, origin)?;
         let (mut contents, has_speed) =
             Contents::read(Section::new("", &table), text, origin, files)
-                .map_err(|fault| fault.in_file(origin))?;
+                .map_err(|fault| fault.in_file(origin, text))?;
         contents.path = path.map(Into::into);
         let mut model = Model(Arc::new(contents));
         let plan = Plan::new(&Settings::new(&model, &[])?)?;
@@ -171,6 +171,10 @@ impl Model {
 
     pub(crate) fn origin(&self) -> &str {
         &self.0.origin
+    }
+
+    pub(crate) fn blame(&self, fault: Fault) -> Error {
+        fault.in_file(self.origin(), self.text())
     }
 
     pub(crate) fn formulas(&self) -> &Formulas {

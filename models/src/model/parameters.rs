@@ -71,6 +71,9 @@ pub(super) fn read(file: &Section) -> Result<Vec<Declared>, Fault> {
         let given_keys = keys_of(given, name);
         let has_own_default = given_keys.contains_key("default");
         let mut keys = keys_of(base, name);
+        if given_keys.contains_key("range") {
+            keys.remove("step");
+        }
         keys.extend(given_keys);
         if name == "Ny"
             && !has_own_default

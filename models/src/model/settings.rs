@@ -91,8 +91,9 @@ impl Settings {
         let [nx, ny, dx] = ["Nx", "Ny", "dx"].map(|name| self.number(name));
         if nx.max(ny) > LONGEST_SIDE {
             return Err(Error::Input(format!(
-                "a grid of Nx = {} by Ny = {} is too large for memory: a side has at most \
+                "{}: a grid of Nx = {} by Ny = {} is too large for memory: a side has at most \
                  {LONGEST_SIDE} nodes. Choose a smaller Nx and Ny.",
+                self.model.origin(),
                 Value::Number(nx),
                 Value::Number(ny),
             )));

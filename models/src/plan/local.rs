@@ -88,11 +88,12 @@ impl Local {
         self.coupling.is_some()
     }
 
-    /// How many of its tables are planes.
+    /// How many planes its tables and their sources take.
     pub(super) fn planes(&self) -> usize {
         let planes_of = |program: &Program| {
             let tables = outline(program, "", &mut Vec::new()).unwrap_or_default().tables;
-            tables.into_iter().filter(|&node| program.uses[node].spans_plane()).count()
+            let planes = tables.into_iter().filter(|&node| program.uses[node].spans_plane());
+            planes.count() + program.source_planes()
         };
         self.potentials.iter().chain(self.coupling.iter().flatten()).map(planes_of).sum()
     }

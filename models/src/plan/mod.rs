@@ -67,7 +67,7 @@ impl Plan {
             Ok((scalars, local, timeline, Start::new(formulas, &folded)?))
         };
         let (scalars, local, timeline, start) =
-            build().map_err(|fault: Fault| fault.in_file(settings.model.origin()))?;
+            build().map_err(|fault| settings.model.blame(fault))?;
         let dispersions = formulas.components.iter().map(|one| folded.program(&one.dispersion));
         let dispersions = dispersions.collect();
         let settings = settings.clone();
@@ -94,7 +94,7 @@ impl Plan {
         let has_spectra = self.scalars.friction != Friction::default()
             || !self.dispersions.iter().all(Program::is_sum_of_lines);
         let spectra = usize::from(has_spectra) * PLANES_OF_A_SPECTRUM * self.components();
-        spectra + self.local.planes().saturating_sub(self.components())
+        spectra + self.local.planes().max(self.start.planes()).saturating_sub(self.components())
     }
 
     /// The tables of each component's dispersion.
@@ -160,7 +160,7 @@ impl Plan {
     }
 
     pub fn blame(&self, fault: Fault) -> Error {
-        fault.in_file(self.settings.model.origin())
+        self.settings.model.blame(fault)
     }
 }
 

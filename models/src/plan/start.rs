@@ -32,6 +32,11 @@ impl Start {
         })
     }
 
+    /// The most planes of sources that one of its formulas takes.
+    pub(super) fn planes(&self) -> usize {
+        self.components.iter().flatten().map(Program::source_planes).max().unwrap_or(0)
+    }
+
     pub(super) fn field(&self, formulas: &Formulas, grid: &Grid) -> Result<Vec<Complex64>, Fault> {
         let mut field = Vec::with_capacity(self.components.len() * grid.points());
         for ([amplitude, phase, _], one) in self.components.iter().zip(&formulas.components) {

@@ -67,7 +67,9 @@ impl Simulation {
     pub fn load(&mut self, field: &[Complex64]) -> Result<()> {
         let densities = Densities::of(field, &self.plan, self.precision)?;
         self.solver.load(field)?;
-        self.densities = densities;
+        // The obstacles keep the heights that the start gave them.
+        self.densities.mean = densities.mean;
+        self.densities.bulk = densities.bulk;
         self.retune_fingers();
         self.revision += 1;
         Ok(())

@@ -14,7 +14,7 @@ pub(super) struct Densities {
     /// Where the total density is greatest.
     peak: PerComponent,
     /// Over the whole box.
-    mean: PerComponent,
+    pub mean: PerComponent,
     /// The total density that the average particle sits in.
     pub bulk: f64,
 }

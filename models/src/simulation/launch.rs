@@ -1,7 +1,9 @@
 //! Brings a simulation to time 0: its solver, its start, and the relaxing of that start.
 
 use num_complex::Complex64;
-use super_hydro_kernels::{Backend, Drive, Dynamics, Friction, Norm, Precision, Solver};
+use super_hydro_kernels::{
+    Backend, Drive, Dynamics, Friction, Norm, Precision, Solver, Term, Terms,
+};
 
 use super::{BATCH, Clock, Densities, Simulation};
 use crate::error::{Fault, Result};
@@ -36,7 +38,7 @@ impl Simulation {
         let densities = Densities::of(&field, &plan, precision)?;
         solver.load(&field)?;
         drop(field);
-        solver.set_terms(&plan.terms([plan.scalars.offset; 2], 0.0)?)?;
+        set_terms(&mut solver, &plan, [plan.scalars.offset; 2])?;
         solver.hold(norm_to_hold(&plan, precision));
         let mut registers = Vec::new();
         plan.timeline.at(0.0, &mut registers);
@@ -64,6 +66,13 @@ pub(super) fn norm_to_hold(plan: &Plan, precision: Precision) -> Norm {
 
 fn conserved_norm(plan: &Plan) -> Norm {
     if plan.local.is_coupled() { Norm::Total } else { Norm::Each }
+}
+
+/// Frees the solver's tables before it builds new ones, which lowers the peak of memory.
+fn set_terms(solver: &mut Solver, plan: &Plan, offsets: [f64; 2]) -> Result<()> {
+    let potentials = vec![Term::constant(0.0); plan.components()];
+    solver.set_terms(&Terms { potentials, coupling: None })?;
+    Ok(solver.set_terms(&plan.terms(offsets, 0.0)?)?)
 }
 
 fn start(
@@ -114,7 +123,7 @@ fn relax(
         friction: Friction::default(),
     })?;
     if plan.start.holds_phase {
-        solver.set_terms(&plan.terms([plan.scalars.offset; 2], 0.0)?)?;
+        set_terms(solver, plan, [plan.scalars.offset; 2])?;
         // From here on only its phase matters.
         field.iter_mut().filter(|value| value.norm_sqr() > 0.0).for_each(|v| *v /= v.norm());
         for _ in 0..steps as u64 {
@@ -146,11 +155,11 @@ fn step_with_phase(solver: &mut Solver, drive: &Drive, phasors: &[Complex64]) ->
 fn step_freely(plan: &Plan, solver: &mut Solver, drive: &Drive, steps: u64) -> Result<()> {
     let drives = vec![*drive; BATCH];
     let mut offsets = [0.0; 2];
-    solver.set_terms(&plan.terms(offsets, 0.0)?)?;
+    set_terms(solver, plan, offsets)?;
     for stage in 0..STAGES {
         let excess = excess_potentials(plan, solver, drive)?;
         offsets = [offsets[0] + excess[0], offsets[1] + excess[1]];
-        solver.set_terms(&plan.terms(offsets, 0.0)?)?;
+        set_terms(solver, plan, offsets)?;
         let mut left = (steps * (stage + 1) / STAGES - steps * stage / STAGES) as usize;
         while left > 0 {
             solver.advance(&drives[..left.min(BATCH)])?;

@@ -1,0 +1,349 @@
+//! Joins a model's formulas and definitions into a graph, and checks what each depends on.
+
+use std::collections::HashMap;
+use std::f64::consts::PI;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super_hydro_kernels::Op;
+
+use super::graph::{Expression, Formula, Graph};
+use super::lexer::is_name;
+use super::library::{DEFINITIONS, OPERATIONS, SPECIAL};
+use super::parser::{Call, Item, parse};
+use super::program::{Uses, Variable};
+use super::source::Data;
+use crate::error::{Fault, did_you_mean};
+
+const MOST_ITEMS: usize = 5000;
+const DEEPEST_DEFINITION: usize = 32;
+const MOST_COSTLY_CALLS: usize = 16;
+
+/// Whether `name` means the same in every model, so that no model may define it.
+pub(crate) fn is_reserved(name: &str) -> bool {
+    Variable::named(name).is_some() || ["pi", "Lx", "Ly"].contains(&name)
+}
+
+/// A named formula, or a function if it has arguments.
+pub(crate) struct Definition {
+    pub name: String,
+    key: String,
+    arguments: Vec<String>,
+    items: Vec<Item>,
+    is_library: bool,
+}
+
+impl Definition {
+    /// `head` is a name, or a name and its arguments as in `f(a, b)`.
+    pub fn parse(head: &str, text: &str) -> Result<Definition, Fault> {
+        let key = format!("define.{head}");
+        let (name, arguments) = match head.strip_suffix(')').and_then(|open| open.split_once('(')) {
+            Some((name, list)) => (name, list.split(',').map(|one| one.trim().into()).collect()),
+            None => (head, Vec::<String>::new()),
+        };
+        let is_repeated = |index: usize| arguments[..index].contains(&arguments[index]);
+        let is_unusable = |index: usize| !is_name(&arguments[index]) || is_repeated(index);
+        if !is_name(name) || (0..arguments.len()).any(is_unusable) {
+            return Err(Fault::new(key, "write a name such as r2, or a function as \"f(a, b)\"."));
+        }
+        let items = parse(text).map_err(|problem| Fault::new(&key, problem))?;
+        Ok(Definition { name: name.into(), key, arguments, items, is_library: false })
+    }
+
+    pub fn is_function(&self) -> bool {
+        !self.arguments.is_empty()
+    }
+}
+
+#[derive(Clone)]
+enum Operand {
+    Node(usize),
+    /// A function named without brackets, which only `argmin` takes.
+    Function(Rc<Definition>),
+}
+
+/// Where a formula is read: its key, the arguments in reach, and whether it is the library's.
+#[derive(Clone, Copy)]
+struct Scope<'a> {
+    key: &'a str,
+    arguments: &'a [(&'a str, usize)],
+    is_library: bool,
+}
+
+/// Builds a [`Graph`]. Definitions may come in any order, and functions are expanded in place.
+#[derive(Default)]
+pub(crate) struct Builder {
+    graph: Graph,
+    uses: Vec<Uses>,
+    /// Inputs and data.
+    given: HashMap<String, usize>,
+    /// The model's definitions, then the library's.
+    definitions: Vec<Rc<Definition>>,
+    /// The definitions that are being expanded, outermost first.
+    open: Vec<Rc<Definition>>,
+    items: usize,
+    costly_calls: usize,
+}
+
+impl Builder {
+    /// `inputs` gives each name's index among the numbers that the graph will be folded with.
+    pub fn new<'a>(
+        inputs: impl IntoIterator<Item = (usize, &'a str)>,
+        data: Vec<(String, Data)>,
+        definitions: Vec<Definition>,
+    ) -> Result<Builder, Fault> {
+        let mut builder = Builder::default();
+        let inputs =
+            inputs.into_iter().map(|(index, name)| (name.into(), Expression::Input(index)));
+        let data = data.into_iter().map(|(name, data)| (name, Expression::Data(Arc::new(data))));
+        for (name, expression) in inputs.chain(data) {
+            let node = builder.push(expression);
+            builder.given.insert(name, node);
+        }
+        builder.definitions.extend(definitions.into_iter().map(Rc::new));
+        let own = builder.definitions.clone();
+        for (head, text) in DEFINITIONS {
+            let definition = Definition { is_library: true, ..Definition::parse(head, text)? };
+            builder.definitions.push(Rc::new(definition));
+        }
+        // Unused definitions are checked too.
+        for definition in own {
+            let placeholder = builder.push(Expression::Number(1.0));
+            builder.expand(&definition, &vec![placeholder; definition.arguments.len()], "")?;
+        }
+        Ok(builder)
+    }
+
+    /// Whether the model itself gives `name` a value.
+    pub fn defines(&self, name: &str) -> bool {
+        self.given.contains_key(name) || self.graph.named.contains_key(name)
+    }
+
+    /// Adds a formula that may depend on the `allowed` variables only.
+    pub fn formula(&mut self, key: &str, text: &str, allowed: Uses) -> Result<Formula, Fault> {
+        let items = parse(text).map_err(|problem| Fault::new(key, problem))?;
+        let node = self.lower(&items, Scope { key, arguments: &[], is_library: false })?;
+        let refused = self.uses[node].without(allowed);
+        if refused != Uses::NOTHING {
+            let also =
+                if allowed == Uses::NOTHING { String::new() } else { format!(" and {allowed}") };
+            let problem = format!("this depends on {refused}. It may use only parameters{also}.");
+            return Err(Fault::new(key, problem));
+        }
+        Ok(Formula { key: key.into(), node })
+    }
+
+    /// Adds a formula that is just `data`.
+    pub fn data(&mut self, key: &str, data: Data) -> Formula {
+        Formula { key: key.into(), node: self.push(Expression::Data(Arc::new(data))) }
+    }
+
+    pub fn finish(self) -> Graph {
+        self.graph
+    }
+
+    fn push(&mut self, expression: Expression) -> usize {
+        self.uses.push(match &expression {
+            Expression::Variable(variable) => Uses::of(*variable),
+            Expression::Data(_) | Expression::Random(_) | Expression::Noise(_) => Uses::POSITION,
+            Expression::Integral(_) => Uses::TIME,
+            Expression::Apply(_, operands) => {
+                operands.iter().fold(Uses::NOTHING, |all, &operand| all.and(self.uses[operand]))
+            }
+            Expression::Number(_) | Expression::Input(_) | Expression::Argmin(_) => Uses::NOTHING,
+        });
+        self.graph.expressions.push(expression);
+        self.uses.len() - 1
+    }
+
+    fn lower(&mut self, items: &[Item], scope: Scope) -> Result<usize, Fault> {
+        self.items += items.len();
+        if self.items > MOST_ITEMS {
+            let problem = format!(
+                "the model's formulas come to more than {MOST_ITEMS} numbers, names and operations, \
+                 with every function written out. Simplify them."
+            );
+            return Err(Fault::new(scope.key, problem));
+        }
+        let mut stack = Vec::new();
+        for item in items {
+            let operand = match item {
+                Item::Number(value) => Operand::Node(self.push(Expression::Number(*value))),
+                Item::Name(name) => self.name(name, scope)?,
+                Item::Swap => stack.remove(stack.len() - 2),
+                Item::Apply(op) => {
+                    let operands = nodes(&stack.split_off(stack.len() - op.arity()), scope)?;
+                    Operand::Node(self.push(Expression::Apply(*op, operands)))
+                }
+                Item::Call(call) => {
+                    let operands = stack.split_off(stack.len() - call.arguments);
+                    Operand::Node(self.call(call, &operands, scope)?)
+                }
+            };
+            stack.push(operand);
+        }
+        Ok(nodes(&stack, scope)?[0])
+    }
+
+    fn definition(&self, name: &str, is_function: bool, scope: Scope) -> Option<Rc<Definition>> {
+        let in_reach = self.definitions.iter().filter(|one| one.is_library || !scope.is_library);
+        in_reach
+            .into_iter()
+            .find(|one| one.name == name && one.is_function() == is_function)
+            .cloned()
+    }
+
+    fn name(&mut self, name: &str, scope: Scope) -> Result<Operand, Fault> {
+        let argument = scope.arguments.iter().find(|(argument, _)| *argument == name);
+        let node = if let Some(node) = argument.map(|(_, node)| node).or(self.given.get(name)) {
+            *node
+        } else if let Some(variable) = Variable::named(name) {
+            self.push(Expression::Variable(variable))
+        } else if name == "pi" {
+            self.push(Expression::Number(PI))
+        } else if let Some(definition) = self.definition(name, false, scope) {
+            self.expand(&definition, &[], scope.key)?
+        } else if let Some(function) = self.definition(name, true, scope) {
+            return Ok(Operand::Function(function));
+        } else {
+            return Err(Fault::new(scope.key, self.unknown_name(name)));
+        };
+        Ok(Operand::Node(node))
+    }
+
+    fn unknown_name(&self, name: &str) -> String {
+        if OPERATIONS.iter().any(|(function, _)| *function == name) || SPECIAL.contains(&name) {
+            return needs_brackets(name);
+        }
+        let mut known: Vec<&str> = self.given.keys().map(String::as_str).collect();
+        known.sort_unstable();
+        known
+            .extend(self.definitions.iter().filter(|one| !one.is_function()).map(|one| &*one.name));
+        known.extend(["x", "y", "t", "kx", "ky", "pi"]);
+        let hint = match name {
+            "i" | "I" | "j" => " Formulas are real: give an amplitude and a phase.".into(),
+            "e" => " Write a power of e as exp(u).".into(),
+            "r" => " The radius is hypot(x, y).".into(),
+            _ => did_you_mean(name, known),
+        };
+        format!("\"{name}\" is not defined. Add it under [parameters] or [define].{hint}")
+    }
+
+    /// The node of a definition, given its arguments. A fault in the library is the `caller`'s.
+    fn expand(
+        &mut self,
+        definition: &Rc<Definition>,
+        values: &[usize],
+        caller: &str,
+    ) -> Result<usize, Fault> {
+        let Definition { name, is_library, .. } = &**definition;
+        let is_remembered = !is_library && !definition.is_function();
+        if is_remembered && let Some(node) = self.graph.named.get(name) {
+            return Ok(*node);
+        }
+        let key = if *is_library { caller } else { &definition.key };
+        if let Some(first) = self.open.iter().position(|open| Rc::ptr_eq(open, definition)) {
+            let circle: Vec<&str> = self.open[first..].iter().map(|open| &*open.name).collect();
+            let circle = circle.join(" -> ");
+            let problem = format!("this depends on itself: {circle} -> {name}. Break the circle.");
+            return Err(Fault::new(key, problem));
+        }
+        if self.open.len() >= DEEPEST_DEFINITION {
+            let problem =
+                format!("definitions nest more than {DEEPEST_DEFINITION} deep. Merge some.");
+            return Err(Fault::new(key, problem));
+        }
+        let names = definition.arguments.iter().map(String::as_str);
+        let arguments: Vec<_> = names.zip(values.iter().copied()).collect();
+        self.open.push(definition.clone());
+        let scope = Scope { key, arguments: &arguments, is_library: *is_library };
+        let node = self.lower(&definition.items, scope)?;
+        self.open.pop();
+        if is_remembered {
+            self.graph.named.insert(name.clone(), node);
+        }
+        Ok(node)
+    }
+
+    fn call(&mut self, call: &Call, operands: &[Operand], scope: Scope) -> Result<usize, Fault> {
+        let fault = |problem| Fault::new(scope.key, problem);
+        if let Some(function) = self.definition(&call.name, true, scope) {
+            call.expect(function.arguments.len()).map_err(fault)?;
+            return self.expand(&function, &nodes(operands, scope)?, scope.key);
+        }
+        if SPECIAL.contains(&call.name.as_str()) {
+            return self.special(call, operands, scope);
+        }
+        let Some(&(_, op)) = OPERATIONS.iter().find(|(name, _)| *name == call.name) else {
+            return Err(fault(self.unknown_function(&call.name)));
+        };
+        let operands = nodes(operands, scope)?;
+        if matches!(op, Op::Min | Op::Max) {
+            call.expect_several().map_err(fault)?;
+            let join = |all, &next| self.push(Expression::Apply(op, vec![all, next]));
+            return Ok(operands[1..].iter().fold(operands[0], join));
+        }
+        call.expect(op.arity()).map_err(fault)?;
+        Ok(self.push(Expression::Apply(op, operands)))
+    }
+
+    fn unknown_function(&self, name: &str) -> String {
+        if self.defines(name) || is_reserved(name) {
+            return format!("{name} is not a function. Write a product as {name}*(…).");
+        }
+        let defined = self.definitions.iter().filter(|one| one.is_function()).map(|one| &*one.name);
+        let known = OPERATIONS.iter().map(|(name, _)| *name).chain(SPECIAL).chain(defined);
+        let hint = did_you_mean(name, known);
+        format!("there is no function \"{name}\". Define one under [define], as \"f(u)\".{hint}")
+    }
+
+    fn special(&mut self, call: &Call, operands: &[Operand], scope: Scope) -> Result<usize, Fault> {
+        let fault = |problem| Fault::new(scope.key, problem);
+        self.costly_calls += usize::from(call.name != "integral");
+        if self.costly_calls > MOST_COSTLY_CALLS {
+            return Err(fault(format!(
+                "a model calls argmin, noise and random {MOST_COSTLY_CALLS} times at most. \
+                 Name a call under [define] to use it again."
+            )));
+        }
+        let seed = self.given["seed"];
+        let expression = match (call.name.as_str(), operands) {
+            ("integral", [Operand::Node(rate)]) => Expression::Integral([*rate]),
+            ("random", [Operand::Node(stream)]) => Expression::Random([seed, *stream]),
+            ("noise", [Operand::Node(stream), Operand::Node(length)]) => {
+                Expression::Noise([seed, *stream, *length])
+            }
+            ("argmin", [Operand::Function(function), Operand::Node(low), Operand::Node(high)])
+                if function.arguments.len() == 1 =>
+            {
+                let argument = self.push(Expression::Variable(Variable::Argument));
+                Expression::Argmin([self.expand(function, &[argument], scope.key)?, *low, *high])
+            }
+            ("integral", _) => return Err(fault("write integral(rate).".into())),
+            ("random", _) => return Err(fault("write random(stream), as in random(1).".into())),
+            ("noise", _) => return Err(fault("write noise(stream, length).".into())),
+            _ => return Err(fault("write argmin(f, low, high), with \"f(u)\" defined.".into())),
+        };
+        for (index, &operand) in expression.operands().iter().enumerate() {
+            let is_searched = index == 0 && matches!(expression, Expression::Argmin(_));
+            let allowed = if is_searched { Uses::of(Variable::Argument) } else { Uses::NOTHING };
+            let refused = self.uses[operand].without(allowed);
+            if refused != Uses::NOTHING {
+                return Err(fault(format!("{} takes parameters only, not {refused}.", call.name)));
+            }
+        }
+        Ok(self.push(expression))
+    }
+}
+
+fn needs_brackets(function: &str) -> String {
+    format!("{function} is a function. Give its arguments in brackets, as in {function}(x).")
+}
+
+fn nodes(operands: &[Operand], scope: Scope) -> Result<Vec<usize>, Fault> {
+    let node = |operand: &Operand| match operand {
+        Operand::Node(node) => Ok(*node),
+        Operand::Function(function) => Err(Fault::new(scope.key, needs_brackets(&function.name))),
+    };
+    operands.iter().map(node).collect()
+}
