@@ -1,4 +1,12 @@
 //! Model files, formulas and simulations, through the crate's public interface.
 
+mod builtins;
+mod changes;
+mod docs;
+mod files;
+mod fingers;
+mod formulas;
+mod parameters;
 mod reference;
+mod stepping;
 mod support;

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use num_complex::Complex64;
 use super_hydro_kernels::{Backend, BackendChoice, Precision};
+use super_hydro_models::analysis::{self, Vortex};
 use super_hydro_models::{Catalog, Files, Model, Options, Result, Simulation, Value};
 
 pub static CPU: LazyLock<Backend> = LazyLock::new(|| Backend::open(BackendChoice::Cpu, 1).unwrap());
@@ -59,4 +60,33 @@ pub fn fitted_distance(a: &[Complex64], b: &[Complex64]) -> f64 {
 #[track_caller]
 pub fn assert_near(measured: f64, expected: f64, tolerance: f64) {
     assert!((measured - expected).abs() <= tolerance, "{measured} is not {expected} ± {tolerance}");
+}
+
+/// The message of an error that must be the user's to mend.
+#[track_caller]
+pub fn refusal<T>(result: Result<T>) -> String {
+    let error = result.err().expect("this should have been refused");
+    assert!(error.is_bad_input(), "{error:?}");
+    error.to_string()
+}
+
+#[track_caller]
+pub fn assert_says(message: &str, part: &str) {
+    assert!(message.contains(part), "{message:?} does not say {part:?}");
+}
+
+pub fn densities(simulation: &mut Simulation) -> Vec<f64> {
+    simulation.field().unwrap().iter().map(Complex64::norm_sqr).collect()
+}
+
+pub fn vortices(simulation: &mut Simulation) -> Vec<Vortex> {
+    let field = simulation.field().unwrap();
+    analysis::vortices(simulation, &field)
+}
+
+/// The first component's potential now, as `[ix, iy]`, with the model's offset put back.
+pub fn potential(simulation: &Simulation) -> Vec<f64> {
+    let (terms, grid, drive) = (simulation.terms().unwrap(), simulation.grid(), simulation.drive());
+    let at = |node| terms.potentials[0].at(&grid, node / grid.ny, node % grid.ny, &drive.inputs);
+    (0..grid.points()).map(|node| at(node) + simulation.physics().offset).collect()
 }
