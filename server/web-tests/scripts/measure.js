@@ -2,34 +2,40 @@
 
 import { inStudio } from "./studio.js";
 
-const FRAMES = 120;
+const FRAMES = 40;
 
-await inStudio({ width: 640, height: 640 }, async ({ page, observer, start, play }) => {
+await inStudio({ width: 512, height: 512 }, async ({ page, start, play }) => {
   const bytes = await page.evaluate(() =>
     performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0),
   );
   console.log(`first load: ${Math.round(bytes / 1000)} kB`);
 
   await start("gpe.BEC", { Nx: 512, Ny: 512 });
-  await play(1);
-  const devtools = await page.context().newCDPSession(page);
-  // Thread time, so that other work on the machine is not counted.
-  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
-  const scriptSeconds = async () => {
-    const { metrics } = await devtools.send("Performance.getMetrics");
-    return metrics.find(({ name }) => name === "ScriptDuration").value;
-  };
+  const browser = page.context().browser();
   for (const [key, view] of [
     ["1", "relief"],
     ["4", "both"],
   ]) {
     await page.keyboard.press(key);
-    const before = await scriptSeconds();
-    // Each step of a paused fluid makes exactly one frame.
+    // Each step of a paused fluid makes exactly one frame. The first ones warm the compiler up.
+    for (let frame = 0; frame < FRAMES / 2; frame++) await play(1e-9);
+    await browser.startTracing(page, { categories: ["devtools.timeline", "v8.execute"] });
     for (let frame = 0; frame < FRAMES; frame++) await play(1e-9);
-    const each = (1000 * ((await scriptSeconds()) - before)) / FRAMES;
-    console.log(
-      `${view}, ${observer.vortices.length} vortices: ${each.toFixed(2)} ms of script a frame`,
-    );
+    const each = scriptMicroseconds(JSON.parse(await browser.stopTracing())) / 1000 / FRAMES;
+    console.log(`${view}: ${each.toFixed(1)} ms of script a frame`);
   }
 });
+
+/** CPU time in callbacks and promises, so that other work on the machine is not counted. */
+function scriptMicroseconds({ traceEvents }) {
+  const spans = traceEvents.filter(
+    ({ name, tdur }) => tdur && /^(FunctionCall|RunMicrotasks)$/.test(name),
+  );
+  let [total, countedTo] = [0, 0];
+  for (const { ts, dur, tdur } of spans.sort((one, other) => one.ts - other.ts)) {
+    if (ts < countedTo) continue;
+    total += tdur;
+    countedTo = ts + dur;
+  }
+  return total;
+}

@@ -6,18 +6,16 @@ import { fluidPixels, until } from "../support/browser.js";
 import { isNear, onScreen } from "../support/actions.js";
 import { inStudio } from "./studio.js";
 
-const SIZE = { width: 576, height: 324 };
-const FRAME_MS = 70;
-const [DRAG_FRAMES, FRAMES] = [36, 64];
-const COLOURS = 47;
-/** A pixel is left as it was until it differs by this much, which keeps the file small. */
-const NOTICEABLE = 26;
-const MOST_BYTES = 1.5e6;
+const SIZE = { width: 544, height: 306 };
+const FRAME_MS = 80;
+const [DRAG_FRAMES, FRAMES] = [30, 42];
+const COLOURS = 63;
+const MOST_BYTES = 1.48e6;
 
 const shots = [];
 await inStudio(SIZE, async ({ page, observer, start, play }) => {
   const still = { v_v_c: 0, finger_V0_mu: 0, tracer_particles: 0 };
-  await start("gpe.BECFlow", { ...still, Nx: 192, Ny: 108, cooling: 0.005, speed: 70 });
+  await start("gpe.BECFlow", { ...still, Nx: 192, Ny: 108, cooling: 0.016, speed: 75 });
   for (let frame = 0; frame < FRAMES; frame++) {
     if (frame <= DRAG_FRAMES) {
       const part = frame / DRAG_FRAMES;
@@ -39,32 +37,37 @@ const palette = gifenc.quantize(
   COLOURS,
 );
 const unchanged = palette.length;
-const gif = gifenc.GIFEncoder();
-const showing = [];
-for (const [frame, shot] of shots.entries()) {
-  const indices = gifenc.applyPalette(shot, palette).map((index, pixel) => {
-    const error = showing[pixel]?.reduce(
-      (sum, part, i) => sum + Math.abs(part - shot[4 * pixel + i]),
-      0,
-    );
-    if (error < NOTICEABLE || showing[pixel] === palette[index]) return unchanged;
-    showing[pixel] = palette[index];
-    return index;
-  });
-  gif.writeFrame(indices, SIZE.width, SIZE.height, {
-    palette: frame === 0 ? [...palette, [0, 0, 0]] : undefined,
-    delay: FRAME_MS,
-    transparent: true,
-    transparentIndex: unchanged,
-    dispose: 1,
-  });
-}
-gif.finish();
 
-const bytes = gif.bytes();
-if (bytes.length > MOST_BYTES)
-  throw new Error(`The animation is too large: ${bytes.length} bytes.`);
+/** Repeats the last pixel's code wherever that is within `tolerance`, as long runs pack well. */
+function encode(tolerance) {
+  const gif = gifenc.GIFEncoder();
+  const showing = [];
+  for (const [frame, shot] of shots.entries()) {
+    let last = unchanged;
+    const codes = gifenc.applyPalette(shot, palette).map((nearest, pixel) => {
+      const colourOf = (code) => palette[code] ?? showing[pixel];
+      const error = (code) =>
+        colourOf(code)?.reduce((sum, part, i) => sum + Math.abs(part - shot[4 * pixel + i]), 0);
+      if (!(error(last) < tolerance)) last = error(unchanged) < tolerance / 2 ? unchanged : nearest;
+      showing[pixel] = colourOf(last);
+      return last;
+    });
+    gif.writeFrame(codes, SIZE.width, SIZE.height, {
+      palette: frame === 0 ? [...palette, [0, 0, 0]] : undefined,
+      delay: FRAME_MS,
+      transparent: true,
+      transparentIndex: unchanged,
+      dispose: 1,
+    });
+  }
+  gif.finish();
+  return gif.bytes();
+}
+
+let [tolerance, bytes] = [12, null];
+do bytes = encode((tolerance *= 1.15));
+while (bytes.length > MOST_BYTES);
 const folder = new URL("../../../docs/images/", import.meta.url);
 mkdirSync(folder, { recursive: true });
 writeFileSync(new URL("stir.gif", folder), bytes);
-console.log(`docs/images/stir.gif: ${bytes.length} bytes`);
+console.log(`docs/images/stir.gif: ${bytes.length} bytes, at tolerance ${Math.round(tolerance)}`);

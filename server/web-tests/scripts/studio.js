@@ -25,7 +25,7 @@ export async function inStudio(viewport, shoot) {
       /** Advances by what would take this many seconds live, and lets the page draw it. */
       async play(seconds) {
         await observer.advance(seconds * observer.state.values.speed);
-        const { step } = await observer.ask("measure");
+        const { step } = await observer.ask("measure", { observables: false });
         await until("the frame comes", () => observer.latest.frame?.step === step);
         await page.evaluate(async () => {
           for (let i = 0; i < 3; i++) await new Promise(requestAnimationFrame);

@@ -6,11 +6,12 @@ import { inStudio } from "./studio.js";
 const SIZE = { width: 384, height: 240 };
 /** The models that look best at another moment than four seconds, or from closer. */
 const FRAMING = {
-  "gpe.BECBreather": { seconds: 4.2, zoom: 2 },
-  "gpe.BECVortexRing": { seconds: 1 },
+  "gpe.BECBreather": { seconds: 3.3, zoom: 2 },
+  "gpe.BECVortexRing": { seconds: 1, zoom: 1.5 },
   "gpe.Harmonic": { zoom: 1.7 },
   "gpe.Interference": { seconds: 1.9, zoom: 1.6 },
   "gpe.VortexLattice": { zoom: 1.4 },
+  "testing.HelloWorld": { zoom: 0.9 },
 };
 const folder = new URL("../../web/thumbnails/", import.meta.url);
 

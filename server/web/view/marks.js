@@ -184,7 +184,7 @@ export function drawLoops({ context, rect, scale }, loops) {
     const [halfWidth, halfHeight] = [context.measureText(label).width / 2 + 12 * scale, 15 * scale];
     const peak = onScreen.reduce((highest, point) => (point[1] < highest[1] ? point : highest));
     const x = clamp(peak[0], rect.left + halfWidth, rect.left + rect.width - halfWidth);
-    const y = Math.max(peak[1], rect.top + halfHeight);
+    const y = Math.max(peak[1] - 1.3 * halfHeight, rect.top + halfHeight);
     context.beginPath();
     context.roundRect(x - halfWidth, y - halfHeight, 2 * halfWidth, 2 * halfHeight, halfHeight);
     context.fillStyle = "#ffffff";

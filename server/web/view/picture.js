@@ -39,12 +39,10 @@ export function pixelMap({ grid, bin }, axis) {
  * @param {number} x
  * @param {number} y
  */
-export function nearestPixel(picture, x, y) {
-  const [ix, iy] = [x, y].map((fraction, axis) => {
-    const { scale, offset } = pixelMap(picture, axis);
-    return Math.max(0, Math.round(wrap(fraction) * scale + offset)) % picture.size[axis];
-  });
-  return ix * picture.size[1] + iy;
+export function nearestPixel({ size, grid, bin }, x, y) {
+  const ix = Math.floor(((wrap(x) * grid[0] + 0.5) % grid[0]) / bin);
+  const iy = Math.floor(((wrap(y) * grid[1] + 0.5) % grid[1]) / bin);
+  return ix * size[1] + iy;
 }
 
 /**
@@ -54,6 +52,16 @@ export function nearestPixel(picture, x, y) {
  */
 export function totalDensity({ density, second }, pixel) {
   return (density[pixel] + (second ? second[pixel] : 0)) / FULL_SCALE;
+}
+
+/**
+ * Whether there is too little fluid at a point of the box to carry anything.
+ * @param {Picture} picture
+ * @param {number} x
+ * @param {number} y
+ */
+export function isDry(picture, x, y) {
+  return totalDensity(picture, nearestPixel(picture, x, y)) < EMPTY;
 }
 
 /**

@@ -1,5 +1,6 @@
 import { circulation } from "./circulation.js";
 import * as marks from "./marks.js";
+import { isDry } from "./picture.js";
 import { Specks } from "./specks.js";
 import { followVortices } from "./trails.js";
 
@@ -25,6 +26,8 @@ import { followVortices } from "./trails.js";
  */
 
 const WAKE_POINTS = 120;
+/** The least screen, in square pixels, for each speck. More of them would hide the fluid. */
+const SPECK_AREA = 200;
 
 /** What lies on top of the fluid, and how it moves from one snapshot to the next. */
 export class Scene {
@@ -85,7 +88,11 @@ export class Scene {
    * @param {number} gain as in a Look
    */
   draw(sheet, snapshot, layers, gain) {
-    marks.drawSpecks(sheet, this.#specks.all);
+    const room = Math.ceil((sheet.rect.width * sheet.rect.height) / SPECK_AREA);
+    const afloat = this.#specks.all
+      .slice(0, room)
+      .filter(({ x, y }) => !isDry(snapshot.picture, x, y));
+    marks.drawSpecks(sheet, afloat);
     if (layers.arrows && this.flow) marks.drawArrows(sheet, this.flow, snapshot.picture, gain);
     marks.drawTrails(sheet, this.#trails);
     if (layers.vortices && snapshot.vortices) marks.drawVortices(sheet, snapshot.vortices);

@@ -1,4 +1,4 @@
-import { nearestPixel, totalDensity } from "./picture.js";
+import { isDry, nearestPixel, totalDensity } from "./picture.js";
 
 /** @import { Flow } from "./flow.js" */
 /** @import { Picture } from "./picture.js" */
@@ -14,6 +14,8 @@ const CATCH_UP = 0.25;
 const LINK = 0.008;
 /** Frames in which every speck is dropped in afresh once, so that errors cannot pile up. */
 const LIFE = 900;
+/** The most specks, as a part of them all, that are put back into the fluid in one frame. */
+const RESCUED = 0.02;
 
 /** Tracers: either carried here by a flow, or placed where the server says. */
 export class Specks {
@@ -29,17 +31,15 @@ export class Specks {
    */
   carry(count, flow, picture, duration) {
     this.all.length = Math.min(this.all.length, count);
-    const renewals = duration > 0 ? Math.ceil(count / LIFE) : 0;
-    if (this.all.length < count || renewals > 0) {
-      const drop = dropper(picture);
-      while (this.all.length < count) this.all.push(drop());
-      for (let i = 0; i < renewals; i++) this.all[this.#turn++ % count] = drop();
-    }
+    while (this.all.length < count) this.all.push(drop(picture));
     if (duration <= 0) return;
-    for (const speck of this.all) {
+    for (let i = 0; i < count / LIFE; i++) this.all[this.#turn++ % count] = drop(picture);
+    let rescues = count * RESCUED;
+    this.all.forEach((speck, index) => {
       flow.carry(speck, duration);
       trail(speck);
-    }
+      if (isDry(picture, speck.x, speck.y) && rescues-- > 0) this.all[index] = drop(picture);
+    });
   }
 
   /** @param {Float32Array} points x and y of each in turn */
@@ -55,19 +55,15 @@ export class Specks {
 }
 
 /**
- * A source of new specks, spread in proportion to the density.
+ * A new speck, placed with a chance in proportion to the density.
  * @param {Picture} picture
- * @returns {() => Speck}
  */
-function dropper(picture) {
-  return () => {
-    let [x, y] = [0, 0];
-    for (let tries = 0; tries < 400; tries++) {
-      [x, y] = [Math.random(), Math.random()];
-      if (totalDensity(picture, nearestPixel(picture, x, y)) > Math.random()) break;
-    }
-    return speckAt(x, y);
-  };
+function drop(picture) {
+  for (let tries = 400; ; tries--) {
+    const [x, y] = [Math.random(), Math.random()];
+    const density = totalDensity(picture, nearestPixel(picture, x, y));
+    if (density > Math.random() || tries === 0) return speckAt(x, y);
+  }
 }
 
 /**
