@@ -1,5 +1,6 @@
 //! The commands. Each has its own clap `Args`, and a `run(args, &settings)`.
 
+mod bench;
 mod config;
 mod doctor;
 mod live;
@@ -33,6 +34,9 @@ pub enum Command {
     /// Show every setting, its value and where it came from
     #[command(args = flags::all())]
     Config(config::Args),
+    /// Measure speed on this machine
+    #[command(args = flags::compute())]
+    Bench(bench::Args),
     /// Say which back end would run and why; on a GPU, check every kernel against the CPU
     #[command(args = flags::compute())]
     Doctor(doctor::Args),
@@ -50,6 +54,7 @@ impl Command {
             Command::Client(args) => live::client(args, settings),
             Command::Models(args) => models::run(args, settings),
             Command::Config(args) => config::run(args, settings),
+            Command::Bench(args) => bench::run(args, settings),
             Command::Doctor(args) => doctor::run(args, settings),
             Command::Validate(args) => validate::run(args, settings),
         }

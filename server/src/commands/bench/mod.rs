@@ -1,0 +1,126 @@
+//! `super_hydro bench`: speed on this machine, as ratios measured in one run.
+
+mod cases;
+mod race;
+mod textbook;
+mod workload;
+
+use serde::Serialize;
+use super_hydro_kernels::{Backend, BackendChoice, Precision};
+
+use self::cases::Bench;
+use self::race::Timing;
+use self::workload::Size;
+use crate::cli;
+use crate::config::Settings;
+use crate::failure::Failure;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The grids to time: a side, or NXxNY
+    #[arg(long, value_name = "GRID,…", value_delimiter = ',', default_value = "256,512,1024,2048")]
+    sizes: Vec<Size>,
+    /// How long to spend on each figure; the best of its turns counts
+    #[arg(long, default_value_t = 0.5, value_parser = parse_seconds)]
+    seconds: f64,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn parse_seconds(text: &str) -> Result<f64, String> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=600.0).contains(seconds));
+    seconds.ok_or_else(|| "give a number of seconds from 0 to 600".into())
+}
+
+/// Timings that were taken in turns. The first is the one that the ratios refer to.
+struct Group {
+    title: String,
+    ratio: Ratio,
+    timings: Vec<Timing>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Ratio {
+    SpeedUp,
+    Cost,
+    None,
+}
+
+impl Group {
+    fn ratio_of(&self, timing: &Timing) -> Option<f64> {
+        let cost = timing.seconds / self.timings.first()?.seconds;
+        match self.ratio {
+            Ratio::SpeedUp => Some(cost.recip()),
+            Ratio::Cost => Some(cost),
+            Ratio::None => None,
+        }
+    }
+
+    fn text(&self) -> String {
+        let word = if matches!(self.ratio, Ratio::SpeedUp) { "as fast" } else { "the time" };
+        let row = |timing: &Timing| {
+            let ratio = self.ratio_of(timing).map(|ratio| format!("{ratio:6.2} times {word}"));
+            let (case, micros) = (&timing.case, timing.seconds * 1e6);
+            format!("  {case:48}{micros:10.0} µs {}", ratio.unwrap_or_default())
+                .trim_end()
+                .to_owned()
+        };
+        let rows: Vec<String> = self.timings.iter().map(row).collect();
+        format!("\n{}\n{}", self.title, rows.join("\n"))
+    }
+}
+
+pub fn run(args: Args, settings: &Settings) -> Result<(), Failure> {
+    if cfg!(debug_assertions) {
+        tracing::warn!("this is a debug build, so its ratios mean little; build with --release");
+    }
+    let bench = Bench {
+        chosen: settings.backend()?,
+        one_thread: Backend::open(BackendChoice::Cpu, 1)?,
+        precision: settings.precision().unwrap_or(Precision::F32),
+        seconds: args.seconds,
+    };
+    let (hardware, precision) = (bench.chosen.description(), bench.precision.to_string());
+    if !args.json {
+        cli::print(format!("{hardware}, {precision}"))?;
+    }
+    let mut groups = Vec::new();
+    let mut report = |title: String, ratio, timings| {
+        let group = Group { title, ratio, timings };
+        let printed = if args.json { Ok(()) } else { cli::print(group.text()) };
+        groups.push(group);
+        printed
+    };
+    for &size in &args.sizes {
+        report(format!("A step on {size}"), Ratio::SpeedUp, bench.steppers(size)?)?;
+    }
+    let nearest = |side: usize| {
+        let sizes = args.sizes.iter().copied();
+        sizes.min_by_key(|size| size.points().abs_diff(side * side)).unwrap_or(Size([side; 2]))
+    };
+    let size = nearest(512);
+    report(format!("Instruction sets on {size}"), Ratio::SpeedUp, bench.instruction_sets(size)?)?;
+    report(format!("Terms of the equation on {size}"), Ratio::Cost, bench.terms(size)?)?;
+    report(format!("Watching {size}"), Ratio::Cost, bench.watching(size)?)?;
+    report("Time to an answer".into(), Ratio::None, bench.answers(nearest(1024))?)?;
+    if !args.json {
+        return Ok(());
+    }
+    let json_of = |group: &Group| {
+        let timings = group.timings.iter().map(|timing| {
+            let ratio = group.ratio_of(timing);
+            serde_json::json!({ "case": timing.case, "seconds": timing.seconds, "ratio": ratio })
+        });
+        let timings: Vec<_> = timings.collect();
+        serde_json::json!({ "title": group.title, "ratio": group.ratio, "timings": timings })
+    };
+    let whole = serde_json::json!({
+        "backend": bench.chosen.name(),
+        "hardware": hardware,
+        "precision": precision,
+        "groups": groups.iter().map(json_of).collect::<Vec<_>>(),
+    });
+    cli::print(format!("{whole:#}"))
+}
