@@ -17,5 +17,5 @@ export default [
       "no-restricted-properties": ["error", ...markupSinks],
     },
   },
-  { files: ["web-tests/**"], languageOptions: { globals: globals.node } },
+  { files: ["web-tests/**", "examples/**"], languageOptions: { globals: globals.node } },
 ];

@@ -60,6 +60,37 @@ for (const [painter, script] of [["WebGL2"], ["Canvas 2D", withoutWebGl]]) {
     );
   });
 
+  pageTest(`${painter}: a view with no socket shows a coarse, one-byte picture`, async (lab) => {
+    const page = await lab.open("", { script });
+    await page.evaluate(async () => {
+      const { FluidView } = await import("./view/fluid-view.js");
+      const host = document.getElementById("fluid").appendChild(document.createElement("div"));
+      Object.assign(host.style, { position: "absolute", inset: 0 });
+      const view = new FluidView(host);
+      // Indexed [ix, iy]: only the top left quarter holds fluid.
+      const density = Uint8Array.from({ length: 96 }, (_, i) => (i < 48 && i % 8 >= 4 ? 128 : 0));
+      const picture = { size: [12, 8], grid: [96, 64], bin: 8, density, phase: null, second: null };
+      view.look.mode = "density";
+      view.show({
+        epoch: 0,
+        time: 0,
+        aspect: 1.5,
+        picture,
+        fingers: [],
+        vortices: null,
+        tracers: null,
+      });
+    });
+    await untilPicture(
+      page,
+      "one quarter is lit",
+      (now) =>
+        matches(now.colour(0.25, 0.25), densityColours("ocean"), 128) &&
+        now.brightness(0.25, 0.75) < 15 &&
+        now.brightness(0.75, 0.25) < 15,
+    );
+  });
+
   pageTest(`${painter}: each component has its own colour, or shows alone`, async (lab) => {
     await lab.prepare("halves");
     const page = await lab.open("", { script });

@@ -1,4 +1,4 @@
-import { EMPTY, FULL_SCALE, nearestPixel } from "./picture.js";
+import { EMPTY, fullScale, nearestPixel } from "./picture.js";
 
 /** @import { Point } from "./geometry.js" */
 /** @import { Picture } from "./picture.js" */
@@ -29,7 +29,7 @@ export function circulation(picture, loop, gain) {
         fromY + (toY - fromY) * part,
       );
       // A vortex core is dry too, but for less than a few pixels.
-      dryRun = (density[pixel] * gain) / FULL_SCALE < EMPTY ? dryRun + length / steps : 0;
+      dryRun = (density[pixel] * gain) / fullScale(density) < EMPTY ? dryRun + length / steps : 0;
       if (dryRun > 3) return null;
       total += ((phase[pixel] - previous + 384) % 256) - 128;
       previous = phase[pixel];

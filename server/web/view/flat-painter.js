@@ -1,6 +1,6 @@
 import { clamp } from "./geometry.js";
 import { BACKDROP, PALETTE_SIZE, densityColours, partner, phaseColours } from "./palettes.js";
-import { EMPTY, FULL_SCALE } from "./picture.js";
+import { EMPTY, fullScale } from "./picture.js";
 
 /** @import { Rect } from "./geometry.js" */
 /** @import { Look, Picture } from "./picture.js" */
@@ -62,7 +62,7 @@ export class FlatPainter {
       );
     }
     const pixels = new Uint32Array(this.#image.data.buffer);
-    const scale = (gain * (PALETTE_SIZE - 1)) / FULL_SCALE;
+    const scale = (gain * (PALETTE_SIZE - 1)) / fullScale(density);
     const shade = mode === "relief" ? RELIEF_SHADE : 0;
     for (let ix = 0; ix < width; ix++) {
       const east = ((ix + 1) % width) * height;
@@ -87,9 +87,10 @@ export class FlatPainter {
    */
   #colourPhase({ size: [width, height], density }, phase, { mode, gain }) {
     const bytes = this.#image.data;
+    const scale = gain / fullScale(density);
     for (let ix = 0; ix < width; ix++) {
       for (let iy = 0; iy < height; iy++) {
-        const n = (density[ix * height + iy] * gain) / FULL_SCALE;
+        const n = density[ix * height + iy] * scale;
         const opacity = mode === "phase" ? n / EMPTY : (1.2 * n) / (n + 0.3);
         const from = 4 * phase[ix * height + iy];
         const to = 4 * ((height - 1 - iy) * width + ix);

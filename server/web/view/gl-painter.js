@@ -1,5 +1,5 @@
 import { PALETTE_SIZE, densityColours, partner, phaseColours } from "./palettes.js";
-import { openness, pixelMap } from "./picture.js";
+import { fullScale, openness, pixelMap } from "./picture.js";
 import { VERTEX, paint, prepare } from "./shaders.js";
 
 /** @import { Rect } from "./geometry.js" */
@@ -27,7 +27,7 @@ export class GlPainter {
   #framebuffer;
   /** @type {Map<string, Program[]>} */
   #programs = new Map();
-  #size = "";
+  #layout = "";
   #palette = "";
 
   /**
@@ -79,7 +79,7 @@ export class GlPainter {
 
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.#framebuffer);
     gl.viewport(0, 0, picture.size[1], picture.size[0]);
-    first.draw({ gain: [look.gain] });
+    first.draw({ scale: [look.gain / fullScale(picture.density)] });
 
     const [x, y] = [pixelMap(picture, 0), pixelMap(picture, 1)];
     const { left, top, width, height } = rect;
@@ -108,14 +108,18 @@ export class GlPainter {
   #upload({ size: [rows, columns], density, phase, second }, look) {
     const gl = this.#gl;
     const target = gl.TEXTURE_2D;
+    const bytes = [gl.R8UI, gl.RED_INTEGER, gl.UNSIGNED_BYTE];
+    const depth =
+      density instanceof Uint8Array ? bytes : [gl.R16UI, gl.RED_INTEGER, gl.UNSIGNED_SHORT];
     const textures = [
-      [UNITS.density, gl.R16UI, gl.RED_INTEGER, gl.UNSIGNED_SHORT],
-      [UNITS.phase, gl.R8UI, gl.RED_INTEGER, gl.UNSIGNED_BYTE],
-      [UNITS.second, gl.R16UI, gl.RED_INTEGER, gl.UNSIGNED_SHORT],
+      [UNITS.density, ...depth],
+      [UNITS.phase, ...bytes],
+      [UNITS.second, ...depth],
       [UNITS.field, gl.RGBA16F, gl.RGBA, gl.HALF_FLOAT],
     ];
-    const resized = this.#size !== `${rows} ${columns}`;
-    this.#size = `${rows} ${columns}`;
+    const layout = [rows, columns, depth[0]].join();
+    const resized = this.#layout !== layout;
+    this.#layout = layout;
     textures.forEach(([unit, storage, format, type], index) => {
       const data = [density, phase, second][index];
       gl.activeTexture(gl.TEXTURE0 + unit);

@@ -6,9 +6,9 @@ import { clamp, wrap } from "./geometry.js";
  * @property {[number, number]} size pixels along x and y
  * @property {[number, number]} grid nodes along x and y
  * @property {number} bin nodes to a pixel, along each side
- * @property {Uint16Array} density in 65535ths of the full scale
+ * @property {Uint8Array | Uint16Array} density its type's largest value is the full scale
  * @property {Uint8Array | null} phase in 256ths of a turn
- * @property {Uint16Array | null} second where there is one, the two densities are two components'
+ * @property {Uint8Array | Uint16Array | null} second another component's density, of the same type
  */
 
 /**
@@ -19,10 +19,13 @@ import { clamp, wrap } from "./geometry.js";
  * @property {number} gain the full scale, over the density at the top of the palette
  */
 
-export const FULL_SCALE = 65535;
-
 /** Below this part of the palette's range there is too little fluid for a phase to mean much. */
 export const EMPTY = 0.004;
+
+/** @param {Picture["density"]} density */
+export function fullScale(density) {
+  return density instanceof Uint8Array ? 255 : 65535;
+}
 
 /**
  * The scale and offset that turn a box fraction into a pixel index, whole at pixel centres.
@@ -51,7 +54,7 @@ export function nearestPixel({ size, grid, bin }, x, y) {
  * @param {number} pixel an array index
  */
 export function totalDensity({ density, second }, pixel) {
-  return (density[pixel] + (second ? second[pixel] : 0)) / FULL_SCALE;
+  return (density[pixel] + (second ? second[pixel] : 0)) / fullScale(density);
 }
 
 /**

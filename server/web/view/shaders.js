@@ -1,7 +1,7 @@
 // Pictures are stored y fastest, so a texture's s axis is the box's y and its t axis is x.
 
 import { BACKDROP, PALETTE_SIZE } from "./palettes.js";
-import { EMPTY, FULL_SCALE } from "./picture.js";
+import { EMPTY } from "./picture.js";
 
 export const VERTEX = `#version 300 es
 void main() {
@@ -24,17 +24,17 @@ out vec4 result;
  */
 export const prepare = (mode) => `${header(mode)}
 uniform usampler2D density, phase, second;
-uniform float gain;
+uniform float scale;
 
 vec4 node(ivec2 offset) {
   ivec2 size = textureSize(density, 0);
   ivec2 at = (ivec2(gl_FragCoord.xy) + offset + size) % size;
-  float n = float(texelFetch(density, at, 0).r) * gain / ${FULL_SCALE}.0;
+  float n = float(texelFetch(density, at, 0).r) * scale;
 #if defined(PHASE) || defined(BOTH)
   float angle = float(texelFetch(phase, at, 0).r) * TURN / 256.0;
   return vec4(n, sqrt(n) * vec2(cos(angle), sin(angle)), 0.0);
 #elif defined(COMPONENTS)
-  return vec4(n, 0.0, 0.0, float(texelFetch(second, at, 0).r) * gain / ${FULL_SCALE}.0);
+  return vec4(n, 0.0, 0.0, float(texelFetch(second, at, 0).r) * scale);
 #else
   return vec4(n, 0.0, 0.0, 0.0);
 #endif

@@ -47,6 +47,6 @@ async function inflate(data) {
 
 /** @param {Uint8Array} bytes */
 function runningSum(bytes) {
-  for (let i = 1; i < bytes.length; i++) bytes[i] += bytes[i - 1];
+  for (let i = 0, sum = 0; i < bytes.length; i++) bytes[i] = sum = (sum + bytes[i]) & 255;
   return bytes;
 }

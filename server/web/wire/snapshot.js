@@ -21,9 +21,9 @@ export function toSnapshot(frame, { size: [width, height] }, client) {
       size: [first.density.shape[0], first.density.shape[1]],
       grid: frame.grid,
       bin: first.bin,
-      density: widen(first.density.data),
+      density: first.density.data,
       phase: first.phase?.data ?? null,
-      second: second ? widen(second.density.data) : null,
+      second: second?.density.data ?? null,
     },
     fingers: frame.fingers
       .filter((finger) => finger.client != null)
@@ -51,12 +51,4 @@ export function toFlow({ bin, velocity: { shape, data } }, { grid }) {
     data.subarray(0, cells),
     data.subarray(cells),
   );
-}
-
-/** @param {Uint8Array | Uint16Array} density */
-function widen(density) {
-  if (density instanceof Uint16Array) return density;
-  const wide = new Uint16Array(density.length);
-  for (let i = 0; i < wide.length; i++) wide[i] = density[i] * 257;
-  return wide;
 }
