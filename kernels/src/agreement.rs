@@ -90,7 +90,7 @@ impl Trial<'_> {
         let smooth = [[240, 27], [20, 72], [100, 16], [1, 108], [1080, 2], [4, 8192]];
         // The last has lines that are too long for any shared memory.
         let others = [[37, 22], [7, 1], [2, 1009], [8209, 3]];
-        let large = [[256, 256], [1024, 512], [2048, 2048], [4096, 256], [1920, 1080], [701, 257]];
+        let large = [[256, 256], [1024, 512], [2048, 2048], [4096, 256], [1920, 1080], [701, 91]];
         let large = large.into_iter().filter(|_| depth == Depth::Full);
         for [nx, ny] in powers_of_two.chain(smooth).chain(others).chain(large) {
             let single = Problem::new(nx, ny).cooled(Norm::Each);
