@@ -36,7 +36,6 @@ pub struct Client {
     endpoint: Endpoint,
     options: Options,
     session: Session,
-    is_connected: bool,
     joined: bool,
     watching: Option<Watch>,
 }
@@ -45,7 +44,7 @@ impl Client {
     /// Connects and says hello. It does not wait for a server to appear.
     pub async fn connect(endpoint: Endpoint, options: Options) -> Result<Client> {
         let session = within(options.timeout, Session::open(&endpoint, &options)).await?;
-        Ok(Client { endpoint, options, session, is_connected: true, joined: false, watching: None })
+        Ok(Client { endpoint, options, session, joined: false, watching: None })
     }
 
     pub fn welcome(&self) -> &Welcome {
@@ -68,7 +67,6 @@ impl Client {
         within(self.options.timeout, async {
             self.mend().await?;
             let reply = self.session.request(command.clone()).await;
-            self.is_connected = !self.session.link.sender.is_closed() && reply != Err(Error::Lost);
             if reply.is_ok() {
                 self.remember(&command);
             }
@@ -82,9 +80,7 @@ impl Client {
         within(self.options.timeout, async {
             self.mend().await?;
             self.remember(&command);
-            let sent = self.session.link.sender.send(Request::from(command).encode()).await;
-            self.is_connected = sent.is_ok();
-            sent
+            self.session.send(command.into()).await
         })
         .await
     }
@@ -98,7 +94,7 @@ impl Client {
                     return Ok(Message::Frame(frame));
                 }
                 match self.session.receive(SILENCE).await {
-                    Err(Error::Lost) => self.is_connected = false,
+                    Err(Error::Lost) => {}
                     other => return other,
                 }
             }
@@ -127,9 +123,9 @@ impl Client {
     }
 
     async fn mend(&mut self) -> Result<()> {
-        while !self.is_connected {
+        while self.session.is_lost {
             match self.reopen().await {
-                Ok(session) => (self.session, self.is_connected) = (session, true),
+                Ok(session) => self.session = session,
                 Err(Error::Lost | Error::Unreachable { .. }) => sleep(RETRY_PERIOD).await,
                 // A viewer waits for someone who may start its simulation again.
                 Err(Error::Refused { code: Code::Role, .. }) => sleep(RETRY_PERIOD).await,
@@ -168,6 +164,7 @@ struct Session {
     /// A frame that came while a reply was awaited. A paused simulation sends no other.
     unread: Option<Frame>,
     last_id: u64,
+    is_lost: bool,
 }
 
 impl Session {
@@ -181,15 +178,27 @@ impl Session {
             let message = Message::decode(&bytes.ok_or(Error::Lost)?)?;
             if let Message::Welcome(welcome) = unless_refused(message)? {
                 let (model, state, unread) = (None, None, None);
-                return Ok(Session { link, welcome, model, state, unread, last_id: 0 });
+                return Ok(Session {
+                    link,
+                    welcome,
+                    model,
+                    state,
+                    unread,
+                    last_id: 0,
+                    is_lost: false,
+                });
             }
         }
+    }
+
+    async fn send(&mut self, request: Request) -> Result<()> {
+        self.link.sender.send(request.encode()).await.inspect_err(|_| self.is_lost = true)
     }
 
     async fn request(&mut self, command: Command) -> Result<Message> {
         self.last_id += 1;
         let id = Some(self.last_id);
-        self.link.sender.send(Request { command, id }.encode()).await?;
+        self.send(Request { command, id }).await?;
         // A request too large to read is refused with no id, and then the link is closed.
         let mut last_words = None;
         loop {
@@ -206,6 +215,7 @@ impl Session {
     async fn receive(&mut self, silence: Duration) -> Result<Message> {
         loop {
             let bytes = timeout(silence, self.link.receiver.receive()).await.ok().flatten();
+            self.is_lost = bytes.is_none();
             let message = Message::decode(&bytes.ok_or(Error::Lost)?)?;
             match &message {
                 Message::Ping { ping } => {

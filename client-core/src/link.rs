@@ -115,10 +115,6 @@ impl Sender {
         self.messages.send((message, room.map_err(|_| Error::Lost)?)).map_err(|_| Error::Lost)
     }
 
-    pub fn is_closed(&self) -> bool {
-        self.messages.is_closed()
-    }
-
     /// Waits until the other end has gone.
     pub async fn closed(&self) {
         self.messages.closed().await;

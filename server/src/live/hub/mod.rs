@@ -171,6 +171,12 @@ impl Hub {
             (Report::Gone(refusal), _) => self.lose(id, &refusal),
             (Report::Described { model, state }, Some(room)) => {
                 self.health.backend.clone_from(&state.backend);
+                // What was wanted of the old state may be the last frame for a long time.
+                let old = &room.state;
+                if model.is_some() || (old.grid, old.paused) != (state.grid, state.paused) {
+                    let members = self.clients.values_mut().filter(|one| one.room == Some(id));
+                    members.for_each(|member| member.viewer.start_again());
+                }
                 room.state =
                     State { simulation: room.name.clone(), clients: room.state.clients, ..*state };
                 room.revision += 1;

@@ -23,6 +23,8 @@ const SLOW_SECONDS_PER_BYTE: f64 = 4e-6;
 const MOST_BYTES_IN_FLIGHT: usize = 16 << 20;
 const ROUND_TRIP_SAMPLES: usize = 30;
 const COST_SAMPLES: usize = 8;
+/// Older samples are dropped, or a link that collapsed would need eight slow frames to show it.
+const COST_MEMORY: f64 = 0.5;
 
 /// How the density is sent. The phase is always a byte.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,8 +76,8 @@ struct Flight {
 #[derive(Debug, Default)]
 pub struct Pipe {
     round_trips: VecDeque<f64>,
-    /// Seconds for each byte, of the last few frames.
-    costs: VecDeque<f64>,
+    /// When each of the last few frames was acknowledged, and its seconds for each byte.
+    costs: VecDeque<(f64, f64)>,
     in_flight: VecDeque<Flight>,
     last_ack: f64,
     /// When the link will have carried all that it was given.
@@ -109,11 +111,16 @@ impl Pipe {
         let Some(first) = self.in_flight.front().filter(|_| count > 0) else { return };
         let start = (first.sent + self.round_trip()).max(self.last_ack);
         let bytes: usize = self.in_flight.drain(..count).map(|flight| flight.bytes).sum();
-        keep_last(&mut self.costs, (now - start).max(0.0) / bytes as f64, COST_SAMPLES);
-        self.last_ack = now;
-        if self.in_flight.is_empty() {
-            self.free_at = self.free_at.min(now);
+        keep_last(&mut self.costs, (now, (now - start).max(0.0) / bytes as f64), COST_SAMPLES);
+        while self.costs.len() > 2 && now - self.costs[0].0 > COST_MEMORY {
+            self.costs.pop_front();
         }
+        self.last_ack = now;
+        // What is still in flight may have been sent when the link seemed faster.
+        self.free_at = match self.bytes_in_flight() {
+            0 => self.free_at.min(now),
+            rest => self.free_at.max(now - self.round_trip() + rest as f64 * self.cost()),
+        };
     }
 
     /// Whether another frame can go without waiting on the way.
@@ -121,8 +128,13 @@ impl Pipe {
         let carrying = self.last.map_or(0.0, |(_, bytes)| bytes as f64 * self.cost());
         let needed = (self.round_trip() + carrying) / carrying.max(1.0 / fps);
         let window = if self.costs.is_empty() { 1 } else { window.min(needed as usize + 2) };
-        let bytes: usize = self.in_flight.iter().map(|flight| flight.bytes).sum();
-        now >= self.free_at && self.in_flight.len() < window && bytes < MOST_BYTES_IN_FLIGHT
+        let is_open =
+            self.in_flight.len() < window && self.bytes_in_flight() < MOST_BYTES_IN_FLIGHT;
+        is_open && now >= self.free_at
+    }
+
+    fn bytes_in_flight(&self) -> usize {
+        self.in_flight.iter().map(|flight| flight.bytes).sum()
     }
 
     /// The best pictures that the link carries at a good rate. A `still` one may take its time.
@@ -149,6 +161,11 @@ impl Pipe {
         quality
     }
 
+    /// Whether the last picture had to be less than the best.
+    pub fn is_strained(&self) -> bool {
+        self.last.is_some_and(|(quality, _)| quality.depth != Depth::Full)
+    }
+
     fn round_trip(&self) -> f64 {
         self.round_trips.iter().copied().reduce(f64::min).unwrap_or(0.0)
     }
@@ -160,13 +177,13 @@ impl Pipe {
             let is_far = self.round_trips.is_empty() || self.round_trip() > FAR;
             return if is_far { SLOW_SECONDS_PER_BYTE } else { 0.0 };
         }
-        let mut costs = Vec::from(self.costs.clone());
+        let mut costs: Vec<f64> = self.costs.iter().map(|(_, cost)| *cost).collect();
         costs.sort_by(f64::total_cmp);
         costs[costs.len() / 4]
     }
 }
 
-fn keep_last(samples: &mut VecDeque<f64>, sample: f64, most: usize) {
+fn keep_last<T>(samples: &mut VecDeque<T>, sample: T, most: usize) {
     if samples.len() == most {
         samples.pop_front();
     }

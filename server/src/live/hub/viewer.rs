@@ -21,7 +21,9 @@ enum Beat {
     Observables,
     Spectra,
 }
-const FLOW_RATE: f64 = 10.0;
+const FLOW_RATE: f64 = 30.0;
+/// The rate of flows while the link is too slow for full pictures.
+const SPARING_FLOW_RATE: f64 = 10.0;
 const OBSERVABLES_RATE: f64 = 5.0;
 const SPECTRA_RATE: f64 = 1.0;
 
@@ -103,8 +105,9 @@ impl Viewer {
     fn due(&self, state: &State, components: usize, clock: Clock) -> Option<Want> {
         let watch = self.watch.as_ref().filter(|_| !self.is_away())?;
         let fps = watch.fps.map_or(clock.fps, |fps| fps.min(clock.fps));
+        let flow_rate = if self.pipe.is_strained() { SPARING_FLOW_RATE } else { FLOW_RATE };
         // Every client counts from the same origin, so those with one rate share their frames.
-        let rates = [fps, FLOW_RATE, OBSERVABLES_RATE, SPECTRA_RATE];
+        let rates = [fps, flow_rate, OBSERVABLES_RATE, SPECTRA_RATE];
         let beats = rates.map(|rate| ((clock.tick() as f64 + 0.5) * rate / clock.fps) as u64);
         let is_new = |beat: Beat| self.beats[beat as usize] != Some(beats[beat as usize]);
         let window = watch.window.unwrap_or(DEFAULT_WINDOW);
