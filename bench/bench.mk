@@ -1,4 +1,4 @@
-# make bench      times super_hydro beside its CPU peers, and rewrites the plot in the docs.
+# make bench      times super_hydro beside its CPU peers, and rewrites the plots in the docs.
 #                 It needs a C compiler and FFTW (libfftw3-dev), and fetches the Python peers.
 
 BENCH_TOOLS := .tools/bench
@@ -9,6 +9,8 @@ bench: rust $(BENCH_TOOLS)/ready $(BENCH_TOOLS)/fftw_f32.so $(BENCH_TOOLS)/fftw_
 	$(BENCH_TOOLS)/bin/python bench/cpu/compare.py \
 		--binary target/release/super_hydro --libraries $(BENCH_TOOLS) \
 		--plot docs/images/performance.svg $(ARGS)
+	$(BENCH_TOOLS)/bin/python bench/cpu/accuracy.py \
+		--binary target/release/super_hydro --libraries $(BENCH_TOOLS) --plot docs/images/accuracy.svg
 
 $(BENCH_TOOLS)/ready: bench/cpu/requirements.txt
 	python3 -m venv $(BENCH_TOOLS)

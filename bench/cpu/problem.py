@@ -21,6 +21,9 @@ class Problem:
     precision: str
     threads: int = 1
     cooling: float = 0.0
+    dt: float = DT
+    # The kink at the edge of a Thomas-Fermi cloud would hide any order above the second.
+    smooth: bool = False
 
     @property
     def real(self) -> type:
@@ -33,7 +36,7 @@ class Problem:
     @property
     def exponent(self) -> Any:
         """What multiplies an energy in the exponent of one step."""
-        return -(1j + self.cooling) / (1 + self.cooling**2) ** 0.5 * DT
+        return -(1j + self.cooling) / (1 + self.cooling**2) ** 0.5 * self.dt
 
     @cached_property
     def fractions(self) -> tuple[Array, Array]:
@@ -59,10 +62,11 @@ class Problem:
 
     @cached_property
     def start(self) -> Array:
-        """A Thomas-Fermi cloud with ripples, so that a wrong term shows within a few steps."""
+        """A cloud with ripples, so that a wrong term shows within a few steps."""
         x, y = self.fractions
         ripples = np.sin(2 * np.pi * (self.nx // 16) * x) * np.cos(2 * np.pi * (self.ny // 24) * y)
-        return np.asarray(np.sqrt(np.maximum(0, -self.trap)) * (1 + 0.3 * ripples) + 0j)
+        soft, sharp = np.exp(-24 * (1 + self.trap) ** 2), np.sqrt(np.maximum(0, -self.trap))
+        return np.asarray((soft if self.smooth else sharp) * (1 + 0.3 * ripples) + 0j)
 
 
 def distance(a: Array, b: Array) -> float:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from problem import DT, DX, FINGER, Array, Problem
+from problem import DX, FINGER, Array, Problem
 from pygpe import scalar as pygpe
 
 Solve = Callable[[int], tuple[Array, float]]
@@ -20,8 +20,9 @@ Solve = Callable[[int], tuple[Array, float]]
 MODEL = Path(__file__).parent.parent / "problem.toml"
 
 
-def super_hydro(problem: Problem, binary: Path) -> Solve:
-    values = {"Nx": problem.nx, "Ny": problem.ny, "dt": DT, "cooling": problem.cooling, **FINGER}
+def super_hydro(problem: Problem, binary: Path, order: int = 2) -> Solve:
+    values = {"Nx": problem.nx, "Ny": problem.ny, "dt": problem.dt, "cooling": problem.cooling}
+    values |= {"order": order, **FINGER}
 
     def solve(steps: int) -> tuple[Array, float]:
         with tempfile.TemporaryDirectory() as name:

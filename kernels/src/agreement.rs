@@ -103,9 +103,10 @@ impl Trial<'_> {
 
     fn terms(&mut self) -> Result<()> {
         type Change = fn(Problem) -> Problem;
-        let changes: [(&str, Change); 7] = [
+        let changes: [(&str, Change); 8] = [
             ("no cooling", |problem| problem),
             ("a potential that moves", Problem::moving),
+            ("fourth order", |problem| problem.moving().at_fourth_order()),
             ("a mixture", |problem| problem.paired().cooled(Norm::Each)),
             ("rotation", |problem| problem.paired().cooled(Norm::Total).rotating()),
             ("a dispersion that does not separate", |problem| problem.paired().skewed()),

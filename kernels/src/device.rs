@@ -22,13 +22,25 @@ pub(crate) enum Slot {
     Work,
 }
 
+/// Which stage of a step is meant or, between two, whether either is the middle one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Stage {
+    /// The only stage of a second-order step, or any but the middle one of a fourth-order step.
+    Outer,
+    Middle,
+}
+
 /// The name of a set of multipliers, one for each component, that is kept on the device.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Table {
-    FullStep,
-    HalfStep,
-    HalfStepBack,
-    HalfTurn,
+    /// The kinetic step between the local steps of two stages.
+    Between(Stage),
+    /// Half of a stage's kinetic step.
+    Half(Stage),
+    /// The inverse of `Half(Stage::Outer)`.
+    HalfBack,
+    /// Half of a stage's rotation alone.
+    HalfTurn(Stage),
     Momentum,
     NearCutOff,
     Energy,

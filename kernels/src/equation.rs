@@ -7,8 +7,10 @@
 use num_complex::Complex64;
 
 use crate::MAX_COMPONENTS;
+use crate::device::Stage;
 use crate::error::{Result, require};
 use crate::grid::{Axis, Grid};
+use crate::order::{MIDDLE_STAGE, Order};
 use crate::term::Term;
 
 /// The time step and everything that acts in Fourier space.
@@ -22,9 +24,17 @@ pub struct Dynamics {
     /// One for each component.
     pub dispersions: Vec<Dispersion>,
     pub friction: Friction,
+    pub order: Order,
 }
 
 impl Dynamics {
+    pub(crate) fn duration_of(&self, stage: Stage) -> f64 {
+        match stage {
+            Stage::Outer => self.order.stages()[0] * self.dt,
+            Stage::Middle => MIDDLE_STAGE * self.dt,
+        }
+    }
+
     pub(crate) fn is_separable(&self) -> bool {
         self.dispersions.iter().all(|dispersion| matches!(dispersion, Dispersion::Separable { .. }))
     }
@@ -35,6 +45,11 @@ impl Dynamics {
         })?;
         require(self.dt.is_finite() && self.rate.is_finite() && self.swirl.is_finite(), || {
             "the time step, its rate and the rotation must be finite".into()
+        })?;
+        let dissipates =
+            self.rate.re != 0.0 || self.swirl.re != 0.0 || self.friction != Friction::default();
+        require(self.order == Order::Second || !dissipates, || {
+            "fourth order steps backwards in time, so nothing may dissipate".into()
         })?;
         require(self.dispersions.iter().all(|dispersion| dispersion.fits(grid)), || {
             "a dispersion does not have the size of the grid".into()

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use num_complex::Complex64;
 
 use crate::backend::Precision;
-use crate::device::{Multiplier, Table};
+use crate::device::{Multiplier, Stage, Table};
 use crate::equation::{Dispersion, Dynamics};
 use crate::grid::{Axis, Grid};
 
@@ -61,21 +61,27 @@ pub(crate) fn planes(
     dynamics.dispersions.iter().map(plane).collect()
 }
 
-/// Half a step of the rotation alone, along `axis`.
-pub(crate) fn half_turn(axis: Axis, grid: &Grid, dynamics: &Dynamics) -> Vec<Multiplier> {
+/// Half a stage of the rotation alone, along `axis`.
+pub(crate) fn half_turn(
+    table: Table,
+    axis: Axis,
+    grid: &Grid,
+    dynamics: &Dynamics,
+) -> Vec<Multiplier> {
     let multiplier = Multiplier::Line {
         factors: vec![Complex64::ONE; grid.side(axis)],
-        shear: shear(Table::HalfStep, axis, dynamics),
+        shear: shear(table, axis, dynamics),
     };
     vec![multiplier; dynamics.dispersions.len()]
 }
 
-/// The fraction of a time step that `table` advances.
-fn fraction(table: Table) -> f64 {
+/// The time that `table` advances.
+fn duration(table: Table, dynamics: &Dynamics) -> f64 {
+    let half = |stage| dynamics.duration_of(stage) / 2.0;
     match table {
-        Table::FullStep => 1.0,
-        Table::HalfStep | Table::HalfTurn => 0.5,
-        Table::HalfStepBack => -0.5,
+        Table::Between(stage) => half(Stage::Outer) + half(stage),
+        Table::Half(stage) | Table::HalfTurn(stage) => half(stage),
+        Table::HalfBack => -half(Stage::Outer),
         Table::Momentum
         | Table::NearCutOff
         | Table::Energy
@@ -89,16 +95,16 @@ fn shear(table: Table, axis: Axis, dynamics: &Dynamics) -> Complex64 {
         Axis::X => -1.0,
         Axis::Y => 1.0,
     };
-    dynamics.swirl * (sign * fraction(table) * dynamics.dt)
+    dynamics.swirl * (sign * duration(table, dynamics))
 }
 
 fn of_energy(table: Table, energy: f64, dynamics: &Dynamics, precision: Precision) -> Complex64 {
     if table == Table::Energy {
         return energy.into();
     }
-    let factor = (dynamics.rate * (energy * dynamics.dt * fraction(table))).exp();
+    let factor = (dynamics.rate * (energy * duration(table, dynamics))).exp();
     // A mode that one step damps below the rounding error holds only noise, which stepping back
     // would amplify. Its true value is smaller than that noise would become.
-    let lost = table == Table::HalfStepBack && factor.norm_sqr() * precision.epsilon() > 1.0;
+    let lost = table == Table::HalfBack && factor.norm_sqr() * precision.epsilon() > 1.0;
     if lost { Complex64::ZERO } else { factor }
 }

@@ -6,12 +6,13 @@ use num_complex::Complex64;
 
 use crate::backend::{Backend, Precision};
 use crate::device::{
-    Device, LocalStep, Multiplier, Part, Pass, PerComponent, Slot, Spectral, Table,
+    Device, LocalStep, Multiplier, Part, Pass, PerComponent, Slot, Spectral, Stage, Table,
 };
 use crate::equation::{Drive, Dynamics, Friction, Norm, Terms};
 use crate::error::{Result, require};
 use crate::grid::{Axis, Grid};
 use crate::multipliers;
+use crate::order::Order;
 use crate::term::Term;
 
 /// How the kinetic step is arranged around the local one.
@@ -21,25 +22,27 @@ enum Scheme {
     OnePass,
     /// `… [forward Y, K, inverse Y] [inverse X, V, forward X] …`, where K does not separate.
     TwoPass,
+    /// `X [Y V Y] X`, with halves of each. Under rotation X and Y do not commute, and fourth order
+    /// needs every stage to be symmetric.
+    Symmetric,
     /// Half of K, V, half of K, with nothing merged: friction, or rotation with such a K.
     Plain,
 }
 
 impl Scheme {
     fn of(dynamics: &Dynamics) -> Scheme {
-        if dynamics.friction != Friction::default() {
-            Scheme::Plain
-        } else if dynamics.is_separable() {
-            Scheme::OnePass
-        } else if dynamics.swirl == Complex64::ZERO {
-            Scheme::TwoPass
-        } else {
-            Scheme::Plain
+        let rotates = dynamics.swirl != Complex64::ZERO;
+        match (dynamics.is_separable(), rotates) {
+            _ if dynamics.friction != Friction::default() => Scheme::Plain,
+            (true, true) if dynamics.order == Order::Fourth => Scheme::Symmetric,
+            (true, _) => Scheme::OnePass,
+            (false, false) => Scheme::TwoPass,
+            (false, true) => Scheme::Plain,
         }
     }
 }
 
-/// A field and the equation that moves it, by second-order Strang splitting.
+/// A field and the equation that moves it, by Strang splitting.
 ///
 /// The field stays in mid-step between calls, and is observed on a copy. So neither the lengths of
 /// the batches nor the observations change one bit of the result.
@@ -52,7 +55,7 @@ pub struct Solver {
     local: LocalStep,
     /// The tables that the device holds for the present dynamics.
     tables: HashSet<(Table, Axis)>,
-    /// Steps since the field was loaded. Its parity is the axis of the next pass.
+    /// Stages since the field was loaded. Its parity is the axis of the next pass.
     steps: u64,
     mid_step: bool,
     view_is_current: bool,
@@ -139,7 +142,6 @@ impl Solver {
             self.device.set_sums(sums)?;
             self.mid_step = false;
         }
-        self.local.exponent = dynamics.rate * dynamics.dt;
         self.dynamics = dynamics;
         self.tables.clear();
         Ok(())
@@ -152,17 +154,31 @@ impl Solver {
         self.device.set_terms(terms)
     }
 
-    /// Takes one step for each drive. A GPU may still be working when this returns.
+    /// Takes one step for each drive or, at fourth order, for each set of [`Order::instants`].
+    /// A GPU may still be working when this returns.
     pub fn advance(&mut self, drives: &[Drive]) -> Result<()> {
-        if drives.is_empty() {
-            return Ok(());
+        let order = self.dynamics.order;
+        let stages = order.stages().len();
+        require(drives.len().is_multiple_of(stages), || format!("a step takes {stages} drives"))?;
+        self.view_is_current &= drives.is_empty();
+        // Stages go to the device together only where they are all alike.
+        let together = if stages == 1 { drives.len().max(1) } else { 1 };
+        for (number, drives) in drives.chunks(together).enumerate() {
+            let stage = order.stage(number);
+            let between = [number + stages - 1, number + 1].map(|neighbour| {
+                Table::Between(if stage == Stage::Middle { stage } else { order.stage(neighbour) })
+            });
+            self.local.exponent = self.dynamics.rate * self.dynamics.duration_of(stage);
+            match Scheme::of(&self.dynamics) {
+                Scheme::OnePass => self.advance_one_pass(between, drives),
+                Scheme::TwoPass => self.advance_two_pass(between[0], drives),
+                Scheme::Symmetric => {
+                    drives.iter().try_for_each(|one| self.symmetric_step(stage, one))
+                }
+                Scheme::Plain => drives.iter().try_for_each(|one| self.plain_step(stage, one)),
+            }?;
         }
-        self.view_is_current = false;
-        match Scheme::of(&self.dynamics) {
-            Scheme::OnePass => self.advance_one_pass(drives),
-            Scheme::TwoPass => self.advance_two_pass(drives),
-            Scheme::Plain => drives.iter().try_for_each(|drive| self.plain_step(drive)),
-        }
+        Ok(())
     }
 
     /// Waits for the steps under way, and tells whether the field is still finite. It costs no pass.
@@ -186,24 +202,26 @@ impl Solver {
         Axis::BOTH[(step % 2) as usize]
     }
 
-    fn advance_one_pass(&mut self, mut drives: &[Drive]) -> Result<()> {
-        let full = [self.line(Table::FullStep, Axis::X)?, self.line(Table::FullStep, Axis::Y)?];
-        let pass = |step| {
-            let axis = Solver::axis_of_step(step);
-            Pass { axis, before: full[axis as usize], local: true, after: full[axis as usize] }
+    /// `between` are the tables for the kinetic steps before and after each of the stages.
+    fn advance_one_pass(&mut self, between: [Table; 2], mut drives: &[Drive]) -> Result<()> {
+        let mut pass = |ahead, before| -> Result<Pass> {
+            let axis = Solver::axis_of_step(self.steps + ahead);
+            let (before, after) = (self.line(before, axis)?, self.line(between[1], axis)?);
+            Ok(Pass { axis, before, local: true, after })
         };
+        let half = Table::Half(Stage::Outer);
+        let (first, mut cycle) = (pass(0, half)?, [pass(0, between[0])?, pass(1, between[0])?]);
         if !self.mid_step {
-            let mut first = pass(self.steps);
-            first.before = self.line(Table::HalfStep, first.axis)?;
-            self.filter_line(Table::HalfStep, first.axis.other(), Slot::State, Slot::State)?;
+            self.filter_line(half, first.axis.other(), Slot::State, Slot::State)?;
             self.step(&[first], &drives[..1])?;
             self.mid_step = true;
             drives = &drives[1..];
+            cycle.reverse();
         }
-        self.step(&[pass(self.steps), pass(self.steps + 1)], drives)
+        self.step(&cycle, drives)
     }
 
-    fn advance_two_pass(&mut self, mut drives: &[Drive]) -> Result<()> {
+    fn advance_two_pass(&mut self, before: Table, mut drives: &[Drive]) -> Result<()> {
         let local = Pass {
             axis: Axis::X,
             before: Spectral::Inverse,
@@ -212,18 +230,26 @@ impl Solver {
         };
         if !self.mid_step {
             self.transform(Axis::X, Spectral::Forward, Slot::State, Slot::State)?;
-            let half = self.plane(Table::HalfStep)?;
+            let half = self.plane(Table::Half(Stage::Outer))?;
             self.step(&[Pass::spectral(Axis::Y, half), local], &drives[..1])?;
             self.mid_step = true;
             drives = &drives[1..];
         }
-        let full = self.plane(Table::FullStep)?;
+        let full = self.plane(before)?;
         self.step(&[Pass::spectral(Axis::Y, full), local], drives)
     }
 
-    fn plain_step(&mut self, drive: &Drive) -> Result<()> {
-        self.half_turn([Axis::X, Axis::Y])?;
-        self.plain_half_kinetic(drive)?;
+    fn symmetric_step(&mut self, stage: Stage, drive: &Drive) -> Result<()> {
+        let half = self.line(Table::Half(stage), Axis::Y)?;
+        self.filter_line(Table::Half(stage), Axis::X, Slot::State, Slot::State)?;
+        let pass = Pass { axis: Axis::Y, before: half, local: true, after: half };
+        self.step(&[pass], std::slice::from_ref(drive))?;
+        self.filter_line(Table::Half(stage), Axis::X, Slot::State, Slot::State)
+    }
+
+    fn plain_step(&mut self, stage: Stage, drive: &Drive) -> Result<()> {
+        self.half_turn(stage, [Axis::X, Axis::Y])?;
+        self.plain_half_kinetic(stage, drive)?;
         let friction = self.dynamics.friction.position;
         if friction != 0.0 {
             self.filter_plane(Table::Energy, Slot::State, Slot::Work)?;
@@ -231,25 +257,25 @@ impl Solver {
         }
         let local = Pass { local: true, ..Pass::spectral(Axis::X, Spectral::Skip) };
         self.step(&[local], std::slice::from_ref(drive))?;
-        self.plain_half_kinetic(drive)?;
-        self.half_turn([Axis::Y, Axis::X])
+        self.plain_half_kinetic(stage, drive)?;
+        self.half_turn(stage, [Axis::Y, Axis::X])
     }
 
-    fn half_turn(&mut self, order: [Axis; 2]) -> Result<()> {
+    fn half_turn(&mut self, stage: Stage, order: [Axis; 2]) -> Result<()> {
         if self.dynamics.swirl == Complex64::ZERO {
             return Ok(());
         }
-        order
-            .into_iter()
-            .try_for_each(|axis| self.filter_line(Table::HalfTurn, axis, Slot::State, Slot::State))
+        order.into_iter().try_for_each(|axis| {
+            self.filter_line(Table::HalfTurn(stage), axis, Slot::State, Slot::State)
+        })
     }
 
-    fn plain_half_kinetic(&mut self, drive: &Drive) -> Result<()> {
+    fn plain_half_kinetic(&mut self, stage: Stage, drive: &Drive) -> Result<()> {
         let friction = self.dynamics.friction.momentum;
         // By Parseval's theorem, since friction keeps the norm.
         let spectral_sum = self.local.targets.iter().sum::<f64>() * self.grid.points() as f64;
         if friction == 0.0 || spectral_sum == 0.0 {
-            return self.filter_plane(Table::HalfStep, Slot::State, Slot::State);
+            return self.filter_plane(Table::Half(stage), Slot::State, Slot::State);
         }
         self.device.apply(Part::All, drive, Slot::State)?;
         for slot in [Slot::State, Slot::Work] {
@@ -258,7 +284,7 @@ impl Solver {
             }
         }
         self.device.rub(self.local.exponent * (friction / spectral_sum))?;
-        let after = self.plane(Table::HalfStep)?;
+        let after = self.plane(Table::Half(stage))?;
         let back = Pass { after, ..Pass::spectral(Axis::Y, Spectral::Inverse) };
         self.device.pass(back, Slot::State, Slot::State)?;
         self.transform(Axis::X, Spectral::Inverse, Slot::State, Slot::State)
@@ -279,10 +305,10 @@ impl Solver {
         } else if Scheme::of(&self.dynamics) == Scheme::OnePass {
             // The last pass went a whole step along its own axis, and none along the other.
             let last = Solver::axis_of_step(self.steps - 1);
-            self.filter_line(Table::HalfStepBack, last, Slot::State, to)?;
-            self.filter_line(Table::HalfStep, last.other(), to, to)?;
+            self.filter_line(Table::HalfBack, last, Slot::State, to)?;
+            self.filter_line(Table::Half(Stage::Outer), last.other(), to, to)?;
         } else {
-            let half = self.plane(Table::HalfStep)?;
+            let half = self.plane(Table::Half(Stage::Outer))?;
             self.transform(Axis::Y, half, Slot::State, to)?;
             self.transform(Axis::X, Spectral::Inverse, to, to)?;
         }
@@ -322,7 +348,9 @@ impl Solver {
     /// The filter by `table` along `axis`. The table is built at its first use.
     fn line(&mut self, table: Table, axis: Axis) -> Result<Spectral> {
         self.filter(table, axis, |solver| match table {
-            Table::HalfTurn => multipliers::half_turn(axis, &solver.grid, &solver.dynamics),
+            Table::HalfTurn(_) => {
+                multipliers::half_turn(table, axis, &solver.grid, &solver.dynamics)
+            }
             _ => multipliers::along(table, axis, &solver.grid, &solver.dynamics, solver.precision),
         })
     }
@@ -350,6 +378,6 @@ impl Solver {
 
     /// Whether the energy and velocity tables are planes. A table has one form for given dynamics.
     pub(crate) fn uses_planes(&self) -> bool {
-        Scheme::of(&self.dynamics) != Scheme::OnePass
+        matches!(Scheme::of(&self.dynamics), Scheme::TwoPass | Scheme::Plain)
     }
 }

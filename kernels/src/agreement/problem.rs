@@ -6,6 +6,7 @@ use crate::backend::{Backend, Precision};
 use crate::equation::{Coupling, Dispersion, Drive, Dynamics, Finger, Friction, Norm, Terms};
 use crate::error::Result;
 use crate::grid::{Axis, Grid};
+use crate::order::Order;
 use crate::solver::Solver;
 use crate::term::{Instruction, Op, Profile, Term};
 
@@ -47,6 +48,7 @@ impl Problem {
             swirl: Complex64::ZERO,
             dispersions: vec![Dispersion::free(&grid, 1.0, 1.0)],
             friction: Friction::default(),
+            order: Order::Second,
         };
         let terms = Terms { potentials: vec![potential], coupling: None };
         Problem { grid, dynamics, terms, norm: Norm::Free }
@@ -106,6 +108,11 @@ impl Problem {
         self
     }
 
+    pub fn at_fourth_order(mut self) -> Problem {
+        self.dynamics.order = Order::Fourth;
+        self
+    }
+
     pub fn rotating(mut self) -> Problem {
         self.dynamics.swirl = self.dynamics.rate * -0.1;
         self
@@ -139,7 +146,7 @@ impl Problem {
     }
 
     pub fn drives(&self, steps: usize) -> Vec<Drive> {
-        (0..steps).map(|step| self.drive(step)).collect()
+        (0..steps * self.dynamics.order.stages().len()).map(|stage| self.drive(stage)).collect()
     }
 
     /// A solver that has taken `steps` steps in one batch.

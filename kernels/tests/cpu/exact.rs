@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use super_hydro_kernels::{Complex64, Norm, Precision, Term};
+use super_hydro_kernels::{Complex64, Norm, Order, Precision, Term};
 
 use crate::problem::{Problem, cpu, distance, every_variant, sum_of_squares, tabulate};
 
@@ -95,23 +95,40 @@ fn damping_in_a_rotating_frame_shifts_each_level_by_its_angular_momentum() {
 }
 
 #[test]
-fn halving_the_step_quarters_the_error() {
-    let interacting = |dt| Problem { interaction: [[3.0, 1.0], [1.0, 2.0]], ..trapped(dt) };
-    let cases: [(&str, &dyn Fn(f64) -> Problem); 5] = [
-        ("plain", &interacting),
-        ("a moving finger", &|dt| Problem { fingers: 3, ..interacting(dt) }),
-        ("rotation", &|dt| interacting(dt).rotating(0.6)),
-        ("rotation of any dispersion", &|dt| {
-            interacting(dt).with_plane_dispersion(0.3).rotating(0.6)
-        }),
-        ("coupling", &|dt| interacting(dt).with_second_component().coupled(Term::constant(0.9))),
+fn halving_the_step_divides_the_error_by_four_or_sixteen() {
+    let mut interacting = Problem::free(64, 60, 0.3, 0.0, cloud([1.5, 0.0]));
+    interacting.interaction = [[3.0, 1.0], [1.0, 2.0]];
+    // Fourth order shows only in a potential that is smooth across the edges of the box.
+    let well = |position: f64, period: f64| (period / PI * (PI * position / period).sin()).powi(2);
+    let plain = interacting.in_potential(|x, y| (well(x, 19.2) + well(y, 18.0)) / 2.0);
+    let cases = [
+        ("plain", plain.clone()),
+        ("moving fingers", Problem { fingers: 2, ..plain.clone() }),
+        ("rotation", plain.clone().rotating(0.6)),
+        ("any dispersion", plain.clone().with_plane_dispersion(0.3)),
+        ("rotation of any dispersion", plain.clone().with_plane_dispersion(0.3).rotating(0.6)),
+        ("coupling", plain.with_second_component().coupled(Term::constant(0.9))),
     ];
-    for (name, problem) in cases {
-        let [coarse, middle, fine] =
-            [64, 128, 256].map(|steps| problem(1.0 / steps as f64).solve(steps));
-        let ratio = distance(&coarse, &middle) / distance(&middle, &fine);
-        assert!((ratio - 4.0).abs() < 0.05, "{name}: {ratio}");
+    for (name, mut problem) in cases {
+        let mut finest = Vec::new();
+        for (order, expected) in [(Order::Second, 4.0), (Order::Fourth, 16.0)] {
+            let [coarse, middle, fine] = [64, 128, 256].map(|steps| {
+                (problem.dynamics.order, problem.dynamics.dt) = (order, 1.0 / steps as f64);
+                problem.solve(steps)
+            });
+            let ratio = distance(&coarse, &middle) / distance(&middle, &fine);
+            assert!((ratio / expected - 1.0).abs() < 0.0125, "{name}, {order:?}: {ratio}");
+            finest.push(fine);
+        }
+        assert!(distance(&finest[0], &finest[1]) < 1e-4, "{name}: the orders have one limit");
     }
+}
+
+#[test]
+fn at_fourth_order_the_kohn_mode_returns_to_ten_digits() {
+    let mut problem = trapped(TAU / 1000.0);
+    problem.dynamics.order = Order::Fourth;
+    assert!(distance(&problem.solve(1000), &problem.start) < 1e-10);
 }
 
 #[test]

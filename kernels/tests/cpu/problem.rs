@@ -60,6 +60,7 @@ impl Problem {
                 swirl: Complex64::ZERO,
                 dispersions: vec![Dispersion::free(&grid, 1.0, 1.0)],
                 friction: Friction::default(),
+                order: Order::Second,
             },
             terms: Terms { potentials: vec![Term::constant(0.0)], coupling: None },
             interaction: [[0.0; 2]; 2],
@@ -157,7 +158,8 @@ impl Problem {
     }
 
     pub fn drives(&self, steps: usize) -> Vec<Drive> {
-        (0..steps).map(|step| self.drive((step as f64 + 0.5) * self.dynamics.dt)).collect()
+        let instants = |step| self.dynamics.order.instants().map(move |part| step as f64 + part);
+        (0..steps).flat_map(instants).map(|at| self.drive(at * self.dynamics.dt)).collect()
     }
 
     pub fn solver(&self, backend: &Backend, precision: Precision) -> Solver {

@@ -23,6 +23,21 @@ fn batches_and_observations_change_nothing() {
 }
 
 #[test]
+fn batches_change_nothing_at_fourth_order() {
+    let mut plain = Problem::noisy(32, 24);
+    plain.dynamics.order = Order::Fourth;
+    for problem in [plain.clone(), plain.clone().rotating(0.02), plain.with_plane_dispersion(0.3)] {
+        let (mut solver, drives) = (problem.solver(&cpu(), Precision::F64), problem.drives(5));
+        assert!(solver.advance(&drives[..4]).is_err());
+        for batch in drives.chunks(10) {
+            solver.advance(batch).unwrap();
+            solver.moments(&batch[0]).unwrap();
+        }
+        assert!(solver.field().unwrap() == problem.solve(5));
+    }
+}
+
+#[test]
 fn the_number_of_threads_changes_nothing() {
     for (nx, ny) in [(512, 360), (301, 410)] {
         let problem = Problem::noisy(nx, ny).with_second_component().cooled(0.05, Norm::Total);
@@ -66,12 +81,14 @@ fn parts_that_do_not_fit_are_refused() {
     let problem = Problem::noisy(20, 20);
     let mut solver = problem.solver(&cpu(), Precision::F64);
     let other = Problem::noisy(20, 21);
+    let cooled = problem.clone().cooled(0.1, Norm::Each);
     let circular = Term { tables: vec![], instructions: vec![Instruction::Apply(Op::Neg, [0; 3])] };
     let refusals = [
         solver.load(&other.start),
         solver.set_terms(&other.terms),
         solver.set_terms(&Terms { potentials: vec![circular], coupling: None }),
         solver.set_dynamics(other.dynamics),
+        solver.set_dynamics(Dynamics { order: Order::Fourth, ..cooled.dynamics }),
         solver.set_dynamics(Dynamics { dt: f64::NAN, ..problem.dynamics.clone() }),
     ];
     assert!(

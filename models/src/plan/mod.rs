@@ -7,7 +7,7 @@ mod local;
 mod start;
 
 use num_complex::Complex64;
-use super_hydro_kernels::{Dispersion, Dynamics, Friction, Grid, Terms};
+use super_hydro_kernels::{Dispersion, Dynamics, Friction, Grid, Order, Terms};
 
 pub(crate) use local::Timeline;
 pub(crate) use start::Start;
@@ -134,7 +134,25 @@ impl Plan {
             let problem = format!("the time step comes to {dt:e}. Choose units nearer to 1.");
             return Err(self.blame(Fault::new("dt", problem)));
         }
-        Ok(Dynamics { dt, rate, swirl, dispersions, friction })
+        Ok(Dynamics { dt, rate, swirl, dispersions, friction, order: self.order()? })
+    }
+
+    fn order(&self) -> Result<Order> {
+        let Scalars { cooling, friction, .. } = self.scalars;
+        let refuse = |problem: &str| Err(self.blame(Fault::new("order", problem)));
+        match self.settings.number("order") {
+            2.0 => Ok(Order::Second),
+            4.0 if cooling != 0.0 => refuse(
+                "fourth order steps backwards in time, which cooling cannot. \
+                 Set cooling=0, or order=2.",
+            ),
+            4.0 if friction != Friction::default() => refuse(
+                "fourth order steps backwards in time, which quantum friction cannot. \
+                 Turn the friction off, or set order=2.",
+            ),
+            4.0 => Ok(Order::Fourth),
+            _ => refuse("the splitting has order 2 or 4. Choose one of those."),
+        }
     }
 
     /// The potentials, each less its offset, and the coupling. They are checked at time `now`.

@@ -2,7 +2,7 @@
 
 use num_complex::Complex64;
 use super_hydro_kernels::{
-    Backend, Drive, Dynamics, Friction, Norm, Precision, Solver, Term, Terms,
+    Backend, Drive, Dynamics, Friction, Norm, Order, Precision, Solver, Term, Terms,
 };
 
 use super::{BATCH, Clock, Densities, Simulation};
@@ -121,6 +121,7 @@ fn relax(
         swirl: plan.scalars.rotation.into(),
         dispersions: plan.resting_dispersion_tables()?,
         friction: Friction::default(),
+        order: Order::Second,
     })?;
     if plan.start.holds_phase {
         set_terms(solver, plan, [plan.scalars.offset; 2])?;

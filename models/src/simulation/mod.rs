@@ -100,14 +100,18 @@ impl Simulation {
     /// [`Simulation::check_finite`] does both.
     pub fn advance(&mut self, steps: u64) -> Result<()> {
         let end = self.clock.steps.saturating_add(steps);
+        let order = self.solver.dynamics().order;
+        let stages = order.instants().count();
         while self.clock.steps < end {
             self.drives.clear();
-            while self.clock.steps < end && self.drives.len() < BATCH {
-                let middle = self.clock.time(0.5);
-                let mut drive = self.plan.timeline.at(middle, &mut self.registers);
-                self.fingers.step(middle, self.clock.dt);
-                self.fingers.add_to(&mut drive);
-                self.drives.push(drive);
+            while self.clock.steps < end && self.drives.len() + stages <= BATCH {
+                self.fingers.step(self.clock.time(0.5), self.clock.dt);
+                for instant in order.instants() {
+                    let time = self.clock.time(instant);
+                    let mut drive = self.plan.timeline.at(time, &mut self.registers);
+                    self.fingers.add_to(&mut drive);
+                    self.drives.push(drive);
+                }
                 self.clock.steps += 1;
             }
             if !self.plan.formulas().is_frozen {

@@ -6,6 +6,7 @@ mod docs;
 mod files;
 mod fingers;
 mod formulas;
+mod order;
 mod parameters;
 mod reference;
 mod stepping;
