@@ -84,34 +84,52 @@ impl<V: Lanes> Local<'_, V> {
     pub fn step(
         &self,
         propagator: Propagator,
-        (axis, strip): (Axis, usize),
+        strip: (Axis, usize),
         lines: &mut [&mut [Pack<V>]],
         registers: &mut Registers<V>,
     ) -> PerComponent {
         self.prepare(registers);
-        let length = lines[0].len();
+        if propagator.exponent.re == 0.0 {
+            self.step_stretches::<false>(propagator, strip, lines, registers)
+        } else {
+            self.step_stretches::<true>(propagator, strip, lines, registers)
+        }
+    }
+
+    fn step_stretches<const DAMPED: bool>(
+        &self,
+        propagator: Propagator,
+        (axis, strip): (Axis, usize),
+        lines: &mut [&mut [Pack<V>]],
+        registers: &mut Registers<V>,
+    ) -> PerComponent {
+        let (like, length, g) = (lines[0][0].re, lines[0].len(), self.drive.interaction);
+        let stretch = |start| Stretch { axis, strip, start, length: STRETCH.min(length - start) };
+        let stretches = (0..length).step_by(STRETCH).map(stretch);
         let amplitude = self.programs.programs.get(MAX_COMPONENTS);
         let uniform = amplitude.and_then(|amplitude| amplitude.uniform(&self.drive.inputs));
-        let mixer = Mixer::new(propagator.exponent / 2.0, uniform);
-        let g = self.drive.interaction;
         let mut totals = PerComponent::default();
-        lines[0][0].re.vectorized(
+        like.vectorized(
             #[inline(always)]
-            || {
-                for start in (0..length).step_by(STRETCH) {
-                    let at = Stretch { axis, strip, start, length: STRETCH.min(length - start) };
-                    let values = self.values(at, lines.len(), registers);
-                    let range = start..start + at.length;
-                    let sums = match &mut *lines {
-                        [psi] => propagator.one(&mut psi[range], values.potentials[0], g[0][0]),
-                        [a, b] => {
-                            let pair = [&mut a[range.clone()], &mut b[range]];
-                            propagator.two(pair, &values, g, &mixer)
-                        }
-                        _ => unreachable!("a field has one or two components"),
-                    };
-                    totals = [totals[0] + sums[0], totals[1] + sums[1]];
+            || match lines {
+                [psi] => {
+                    for (at, psi) in stretches.zip(psi.chunks_mut(STRETCH)) {
+                        let [potential, _] = self.values(at, 1, registers).potentials;
+                        totals[0] += propagator.one::<V, DAMPED>(psi, potential, g[0][0]);
+                    }
                 }
+                [a, b] => {
+                    let mixer = Mixer::new(like, propagator.exponent / 2.0, uniform);
+                    let mut gauge = [a[0]; STRETCH];
+                    let pairs = a.chunks_mut(STRETCH).zip(b.chunks_mut(STRETCH));
+                    for (at, (a, b)) in stretches.zip(pairs) {
+                        let values = self.values(at, 2, registers);
+                        let sums =
+                            propagator.two::<V, DAMPED>([a, b], &values, g, &mixer, &mut gauge);
+                        totals = [totals[0] + sums[0], totals[1] + sums[1]];
+                    }
+                }
+                _ => unreachable!("a field has one or two components"),
             },
         );
         totals

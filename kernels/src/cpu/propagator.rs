@@ -18,7 +18,8 @@ pub(super) struct Values<'a, V> {
     pub phase: &'a [V],
 }
 
-/// `exp(exponent U)` and the gains of one step. Its methods return each component's `Σ|ψ|²`.
+/// `exp(exponent U)` and the gains of one step. Its methods return `Σ|ψ|²` after it.
+/// Unless `DAMPED`, they take the exponent's real part as 0.
 #[derive(Clone, Copy)]
 pub(super) struct Propagator {
     pub exponent: Complex64,
@@ -27,120 +28,93 @@ pub(super) struct Propagator {
 
 impl Propagator {
     #[inline(always)]
-    pub fn one<V: Lanes>(self, psi: &mut [Pack<V>], potential: &[V], g: f64) -> PerComponent {
-        [turn(psi, potential, g, self.exponent, self.gains[0]), 0.0]
-    }
-
-    /// Several short loops, since the processor cannot overlap the iterations of one long one.
-    #[inline(always)]
-    pub fn two<V: Lanes>(
+    pub fn one<V: Lanes, const DAMPED: bool>(
         self,
-        [first, second]: [&mut [Pack<V>]; 2],
-        values: &Values<'_, V>,
-        g: [[f64; 2]; 2],
-        mixer: &Mixer,
-    ) -> PerComponent {
-        let (like, coupled) = (first[0].re, !values.phase.is_empty());
-        // With the coupling's phase moved into the second component, its matrix is real.
-        let mut gauge = [first[0]; STRETCH];
-        if coupled {
-            for ((b, gauge), &phase) in second.iter_mut().zip(&mut gauge).zip(values.phase) {
-                *gauge = math::cis(phase);
-                *b = *b * *gauge;
-            }
-            mixer.mix(first, second, values.amplitude);
-        }
-        let mut outside = [[like; STRETCH]; 2];
-        for (own, other) in [&*second, &*first].into_iter().enumerate() {
-            let (g, sums) = (like.all(g[own][1 - own]), outside[own].iter_mut());
-            for ((sum, other), &potential) in sums.zip(other).zip(values.potentials[own]) {
-                *sum = other.norm_sqr().mul_add(g, potential);
-            }
-        }
-        let mut sums = PerComponent::default();
-        for (own, psi) in [&mut *first, &mut *second].into_iter().enumerate() {
-            let gain = if coupled { 1.0 } else { self.gains[own] };
-            sums[own] = turn(psi, &outside[own], g[own][own], self.exponent, gain);
-        }
-        if !coupled {
-            return sums;
-        }
-        mixer.mix(first, second, values.amplitude);
-        let (gain_a, gain_b) = (like.all(self.gains[0]), like.all(self.gains[1]));
-        let [mut sum_a, mut sum_b] = [like.all(0.0); 2];
-        for ((a, b), &gauge) in first.iter_mut().zip(second).zip(&gauge) {
-            (*a, *b) = (a.scale(gain_a), b.mul_conj(gauge).scale(gain_b));
-            (sum_a, sum_b) = (sum_a + a.norm_sqr(), sum_b + b.norm_sqr());
-        }
-        [sum_a.reduce_sum().into(), sum_b.reduce_sum().into()]
-    }
-}
-
-/// Multiplies by `gain · exp(exponent (potential + g |ψ|²))`, and returns `Σ|ψ|²`.
-#[inline(always)]
-fn turn<V: Lanes>(
-    psi: &mut [Pack<V>],
-    potential: &[V],
-    g: f64,
-    exponent: Complex64,
-    gain: f64,
-) -> f64 {
-    #[inline(always)]
-    fn run<V: Lanes, const DAMPED: bool>(
         psi: &mut [Pack<V>],
         potential: &[V],
-        exponential: Exponential<V>,
-        [g, gain]: [V; 2],
+        g: f64,
     ) -> f64 {
-        let mut sum = g.all(0.0);
+        let like = psi[0].re;
+        let (exponential, g, gain) =
+            (Exponential::new(like, self.exponent), like.all(g), like.all(self.gains[0]));
+        let mut sum = like.all(0.0);
         for (psi, &potential) in psi.iter_mut().zip(potential) {
             *psi = *psi * exponential.at::<DAMPED>(psi.norm_sqr().mul_add(g, potential), gain);
             sum += psi.norm_sqr();
         }
         sum.reduce_sum().into()
     }
-    let like = psi[0].re;
-    let (exponential, numbers) = (Exponential::new(like, exponent), [like.all(g), like.all(gain)]);
-    if exponent.re == 0.0 {
-        run::<V, false>(psi, potential, exponential, numbers)
-    } else {
-        run::<V, true>(psi, potential, exponential, numbers)
+
+    /// Three short loops, since the processor cannot overlap the iterations of one long one.
+    #[inline(always)]
+    pub fn two<V: Lanes, const DAMPED: bool>(
+        self,
+        [first, second]: [&mut [Pack<V>]; 2],
+        values: &Values<'_, V>,
+        g: [[f64; 2]; 2],
+        mixer: &Mixer<V>,
+        gauge: &mut [Pack<V>; STRETCH],
+    ) -> PerComponent {
+        let like = first[0].re;
+        // With the coupling's phase moved into the second component, its matrix is real.
+        let links = gauge.iter_mut().zip(values.phase.iter().zip(values.amplitude));
+        for ((a, b), (gauge, (&phase, &amplitude))) in first.iter_mut().zip(&mut *second).zip(links)
+        {
+            *gauge = math::cis(phase);
+            (*a, *b) = mixer.mix(*a, *b * *gauge, amplitude);
+        }
+
+        let (exponential, unit) = (Exponential::new(like, self.exponent), like.all(1.0));
+        let [g_aa, g_ab, g_ba, g_bb] =
+            [like.all(g[0][0]), like.all(g[0][1]), like.all(g[1][0]), like.all(g[1][1])];
+        let potentials = values.potentials[0].iter().zip(values.potentials[1]);
+        for ((a, b), (&v_a, &v_b)) in first.iter_mut().zip(&mut *second).zip(potentials) {
+            let (n_a, n_b) = (a.norm_sqr(), b.norm_sqr());
+            *a = *a * exponential.at::<DAMPED>(n_a.mul_add(g_aa, n_b.mul_add(g_ab, v_a)), unit);
+            *b = *b * exponential.at::<DAMPED>(n_a.mul_add(g_ba, n_b.mul_add(g_bb, v_b)), unit);
+        }
+
+        let (gain_a, gain_b) = (like.all(self.gains[0]), like.all(self.gains[1]));
+        let [mut sum_a, mut sum_b] = [like.all(0.0); 2];
+        for (index, ((a, b), &gauge)) in first.iter_mut().zip(second).zip(&*gauge).enumerate() {
+            let (mut new_a, mut new_b) = (*a, *b);
+            if let Some(&amplitude) = values.amplitude.get(index) {
+                (new_a, new_b) = mixer.mix(new_a, new_b, amplitude);
+                new_b = new_b.mul_conj(gauge);
+            }
+            (*a, *b) = (new_a.scale(gain_a), new_b.scale(gain_b));
+            (sum_a, sum_b) = (sum_a + a.norm_sqr(), sum_b + b.norm_sqr());
+        }
+        [sum_a.reduce_sum().into(), sum_b.reduce_sum().into()]
     }
 }
 
 /// Applies `exp(exponent C)` for a real coupling, whose eigenvectors are the sum and the difference
 /// of the components.
-pub(super) struct Mixer {
-    exponent: Complex64,
+pub(super) struct Mixer<V> {
+    exponential: Exponential<V>,
     /// Half of each eigenvalue, where the amplitude is uniform.
-    uniform: Option<[Complex64; 2]>,
+    uniform: Option<[Pack<V>; 2]>,
 }
 
-impl Mixer {
-    pub fn new(exponent: Complex64, uniform_amplitude: Option<f64>) -> Mixer {
-        let halves = |amplitude: f64| [amplitude, -amplitude].map(|of| (exponent * of).exp() / 2.0);
-        Mixer { exponent, uniform: uniform_amplitude.map(halves) }
+impl<V: Lanes> Mixer<V> {
+    #[inline(always)]
+    pub fn new(like: V, exponent: Complex64, uniform_amplitude: Option<f64>) -> Self {
+        let half = |amplitude: f64| Pack::all(like, (exponent * amplitude).exp() / 2.0);
+        let uniform = uniform_amplitude.map(|amplitude| [half(amplitude), half(-amplitude)]);
+        Mixer { exponential: Exponential::new(like, exponent), uniform }
     }
 
     #[inline(always)]
-    fn mix<V: Lanes>(&self, first: &mut [Pack<V>], second: &mut [Pack<V>], amplitudes: &[V]) {
-        #[inline(always)]
-        fn apply<V: Lanes>(a: &mut Pack<V>, b: &mut Pack<V>, halves: [Pack<V>; 2]) {
-            let (even, odd) = ((*a + *b) * halves[0], (*a - *b) * halves[1]);
-            (*a, *b) = (even + odd, even - odd);
-        }
-        let like = first[0].re;
-        let pairs = first.iter_mut().zip(second);
-        if let Some([even, odd]) = self.uniform {
-            let halves = [Pack::all(like, even), Pack::all(like, odd)];
-            for (a, b) in pairs {
-                apply(a, b, halves);
+    fn mix(&self, a: Pack<V>, b: Pack<V>, amplitude: V) -> (Pack<V>, Pack<V>) {
+        let (exponential, half) = (self.exponential, amplitude.all(0.5));
+        let halves = match self.uniform {
+            Some(halves) => halves,
+            None => {
+                [exponential.at::<true>(amplitude, half), exponential.at::<true>(-amplitude, half)]
             }
-        } else {
-            let (exponential, half) = (Exponential::new(like, self.exponent), like.all(0.5));
-            for ((a, b), &of) in pairs.zip(amplitudes) {
-                apply(a, b, [exponential.at::<true>(of, half), exponential.at::<true>(-of, half)]);
-            }
-        }
+        };
+        let (even, odd) = ((a + b) * halves[0], (a - b) * halves[1]);
+        (even + odd, even - odd)
     }
 }

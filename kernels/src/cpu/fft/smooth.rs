@@ -61,7 +61,8 @@ fn radices(mut length: usize) -> Option<Vec<usize>> {
         radices.push(1 << bits);
         twos -= bits;
     }
-    radices.sort_unstable_by(|a, b| b.cmp(a));
+    // The innermost stage needs no twiddle factors, and the outermost is hardest on the cache sets.
+    radices.sort_unstable();
     (length == 1 && !radices.is_empty()).then_some(radices)
 }
 
