@@ -6,7 +6,7 @@ use crate::MAX_COMPONENTS;
 use crate::equation::{Drive, Norm, Terms};
 use crate::error::Result;
 use crate::grid::Axis;
-use crate::observe::{Image, ImageRequest};
+use crate::observe::{ImageRequest, PendingImage};
 
 /// One number for each component; 0 for a component that is absent.
 pub(crate) type PerComponent = [f64; MAX_COMPONENTS];
@@ -177,5 +177,5 @@ pub(crate) trait Device: Send {
     /// `[ix, iy]`. Boxes at the far edges may hold fewer nodes.
     fn binned_overlap(&mut self, a: Slot, b: Slot, bin: usize) -> Result<Vec<f32>>;
 
-    fn render(&mut self, slot: Slot, request: &ImageRequest) -> Result<Image>;
+    fn render(&mut self, slot: Slot, request: &ImageRequest) -> Result<PendingImage>;
 }

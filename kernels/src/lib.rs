@@ -25,7 +25,7 @@ pub use equation::{Coupling, Dispersion, Drive, Dynamics, Finger, Friction, Norm
 pub use error::{Error, Result};
 pub use grid::{Axis, Grid};
 pub use num_complex::Complex64;
-pub use observe::{Flow, Image, ImageRequest, Moments};
+pub use observe::{Flow, Image, ImageRequest, Moments, PendingImage};
 pub use order::Order;
 pub use plan::plan_ffts;
 pub use solver::Solver;

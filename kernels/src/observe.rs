@@ -30,6 +30,39 @@ pub struct Image {
     pub phase: Vec<u8>,
 }
 
+/// A picture that has been taken, and may still be on a GPU. Steps that are queued before it is
+/// fetched run while it crosses to the host.
+pub struct PendingImage(Pending);
+
+enum Pending {
+    Here(Image),
+    OnDevice(Box<dyn FnOnce() -> Result<Image> + Send>),
+}
+
+impl PendingImage {
+    pub(crate) fn here(image: Image) -> PendingImage {
+        PendingImage(Pending::Here(image))
+    }
+
+    pub(crate) fn on_device(
+        fetch: impl FnOnce() -> Result<Image> + Send + 'static,
+    ) -> PendingImage {
+        PendingImage(Pending::OnDevice(Box::new(fetch)))
+    }
+
+    /// Whether fetching it takes no time.
+    pub fn is_here(&self) -> bool {
+        matches!(self.0, Pending::Here(_))
+    }
+
+    pub fn fetch(self) -> Result<Image> {
+        match self.0 {
+            Pending::Here(image) => Ok(image),
+            Pending::OnDevice(fetch) => fetch(),
+        }
+    }
+}
+
 /// Density and current, summed over components and averaged over boxes, indexed `[ix, iy]`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Flow {
@@ -70,6 +103,11 @@ impl Solver {
 
     /// A picture, reduced and quantised on the device.
     pub fn image(&mut self, request: &ImageRequest) -> Result<Image> {
+        self.take_image(request)?.fetch()
+    }
+
+    /// As [`Solver::image`], but it leaves the picture on the device until it is fetched.
+    pub fn take_image(&mut self, request: &ImageRequest) -> Result<PendingImage> {
         require(request.bin > 0 && request.full_scale > 0.0, || {
             "a picture needs a positive bin and full scale".into()
         })?;

@@ -23,7 +23,7 @@ use crate::device::{
 use crate::equation::{Drive, Terms};
 use crate::error::Result;
 use crate::grid::{Axis, Grid};
-use crate::observe::{Image, ImageRequest};
+use crate::observe::{ImageRequest, PendingImage};
 
 pub(super) struct CpuDevice<V: Lanes> {
     like: V,
@@ -254,7 +254,7 @@ impl<V: Lanes> Device for CpuDevice<V> {
         Ok(reduce::binned_overlap(self.slots.get(a), self.slots.get(b), &self.grid, bin))
     }
 
-    fn render(&mut self, slot: Slot, request: &ImageRequest) -> Result<Image> {
-        Ok(reduce::render(self.slots.get(slot), &self.grid, request))
+    fn render(&mut self, slot: Slot, request: &ImageRequest) -> Result<PendingImage> {
+        Ok(PendingImage::here(reduce::render(self.slots.get(slot), &self.grid, request)))
     }
 }

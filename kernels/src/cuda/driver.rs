@@ -40,6 +40,11 @@ impl Stream {
         Ok(Stream(Arc::new(Queue { gpu: gpu.clone(), handle })))
     }
 
+    /// Another queue on the same GPU, whose work runs beside this one's.
+    pub fn sibling(&self) -> Result<Stream> {
+        Stream::new(&self.0.gpu)
+    }
+
     pub fn gpu(&self) -> &Gpu {
         &self.0.gpu
     }
@@ -48,7 +53,7 @@ impl Stream {
         self.gpu().enter().map(|()| self.0.handle)
     }
 
-    fn wait(&self) -> Result<()> {
+    pub fn wait(&self) -> Result<()> {
         // SAFETY: the stream lives as long as `self`.
         unsafe { result::stream::synchronize(self.enter()?) }.explain("running its kernels")
     }

@@ -20,7 +20,7 @@ use crate::device::{
 use crate::equation::{Drive, Norm, Terms};
 use crate::error::Result;
 use crate::grid::{Axis, Grid};
-use crate::observe::{Image, ImageRequest};
+use crate::observe::{ImageRequest, PendingImage};
 
 /// On smaller grids than this every kernel is quick, and advice on sizes is noise.
 const ADVICE_POINTS: usize = 1 << 16;
@@ -176,7 +176,7 @@ impl<R: Real> Device for Fields<R> {
         self.reading.binned_overlap(a, b, bin)
     }
 
-    fn render(&mut self, slot: Slot, request: &ImageRequest) -> Result<Image> {
+    fn render(&mut self, slot: Slot, request: &ImageRequest) -> Result<PendingImage> {
         let field = self.slot(slot)?;
         self.reading.render(field, request)
     }

@@ -1,6 +1,7 @@
 //! Reduces a field on the device, and reads back only the result.
 
 use std::ops::Range;
+use std::sync::mpsc::{self, Receiver, Sender};
 
 use num_complex::Complex64;
 
@@ -10,12 +11,27 @@ use crate::MAX_COMPONENTS;
 use crate::device::{Overlap, PerComponent};
 use crate::error::Result;
 use crate::grid::{Axis, Grid};
-use crate::observe::{Image, ImageRequest};
+use crate::observe::{Image, ImageRequest, PendingImage};
 
 /// An overlap's blocks depend on the grid alone, so every device adds in the same order.
 const OVERLAP_BLOCKS: usize = 512;
 const OVERLAP_POINTS_PER_BLOCK: usize = 8 * Launch::THREADS;
 const MOMENTS: usize = 5;
+
+/// Room for one picture, with a stream of its own, so that reading it waits for no step.
+struct Tray {
+    pixels: Buffer<u8>,
+    reader: Reader,
+}
+
+impl Tray {
+    fn new(stepping: &Stream, bytes: usize) -> Result<Tray> {
+        Ok(Tray {
+            pixels: Buffer::new(stepping, bytes)?,
+            reader: Reader::new(&stepping.sibling()?)?,
+        })
+    }
+}
 
 pub struct Reading {
     stream: Stream,
@@ -24,6 +40,7 @@ pub struct Reading {
     reader: Reader,
     /// Where each kernel leaves its result. It grows to the largest.
     results: Buffer<u8>,
+    idle_trays: (Sender<Tray>, Receiver<Tray>),
     total: Kernel<arguments::Total>,
     overlap: Kernel<arguments::Overlap>,
     binned_overlap: Kernel<arguments::BinnedOverlap>,
@@ -38,6 +55,7 @@ impl Reading {
             components,
             reader: Reader::new(stream)?,
             results: Buffer::new(stream, 0)?,
+            idle_trays: mpsc::channel(),
             total: Kernel::load::<R>(stream, "fields", "total")?,
             overlap: Kernel::load::<R>(stream, "fields", "overlap")?,
             binned_overlap: Kernel::load::<R>(stream, "fields", "binned_overlap")?,
@@ -92,19 +110,26 @@ impl Reading {
         self.reader.read(means, count, |mean: f32| mean)
     }
 
-    pub fn render(&mut self, field: Address, request: &ImageRequest) -> Result<Image> {
+    pub fn render(&mut self, field: Address, request: &ImageRequest) -> Result<PendingImage> {
         let shown = request.component.map_or(0..self.components, |index| index..index + 1);
         let (boxes, count) = self.boxes(request.bin, shown);
-        let densities = self.room(count * (size_of::<u16>() + size_of::<u8>()))?;
-        let phases = self.results.at(count * size_of::<u16>());
+        let bytes = count * (size_of::<u16>() + size_of::<u8>());
+        let idle = self.idle_trays.1.try_iter().find(|tray| tray.pixels.len() >= bytes);
+        let mut tray = idle.map_or_else(|| Tray::new(&self.stream, bytes), Ok)?;
+        let (densities, phases) = (tray.pixels.at(0), tray.pixels.at(count * size_of::<u16>()));
         let levels_per_density = f64::from(u16::MAX) / request.full_scale;
         let job = arguments::Render { field, densities, phases, levels_per_density, boxes };
         self.render.launch(Launch::over(count), job)?;
-        Ok(Image {
-            size: self.grid.binned(request.bin),
-            density: self.reader.read(densities, count, |level: u16| level)?,
-            phase: self.reader.read(phases, count, |level: u8| level)?,
-        })
+        // Nothing else orders the tray's stream after this kernel.
+        self.stream.wait()?;
+        let (size, idle) = (self.grid.binned(request.bin), self.idle_trays.0.clone());
+        Ok(PendingImage::on_device(move || {
+            let density = tray.reader.read(densities, count, |level: u16| level)?;
+            let phase = tray.reader.read(phases, count, |level: u8| level)?;
+            // If the solver has gone, the tray is freed instead.
+            let _ = idle.send(tray);
+            Ok(Image { size, density, phase })
+        }))
     }
 
     fn boxes(&self, bin: usize, components: Range<usize>) -> (Boxes, usize) {

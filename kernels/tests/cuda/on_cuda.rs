@@ -73,6 +73,26 @@ fn a_field_that_blows_up_is_noticed_and_drawn_black() {
 
 #[test]
 #[ignore = "needs a GPU or the stand-in driver: make cuda-check"]
+fn a_picture_fetched_later_shows_the_step_at_which_it_was_taken() {
+    let problem = Problem::noisy(32, 12);
+    let request = |bin| ImageRequest { bin, component: None, full_scale: 2.0 };
+    let [mut prompt, mut late] = [(); 2].map(|()| problem.solver(&cuda(), Precision::F32));
+    let (mut expected, mut pending) = (Vec::new(), Vec::new());
+    for (bin, drives) in [2, 1, 1].into_iter().zip(problem.drives(9).chunks(3)) {
+        expected.push(prompt.image(&request(bin)).unwrap());
+        pending.push(late.take_image(&request(bin)).unwrap());
+        prompt.advance(drives).unwrap();
+        late.advance(drives).unwrap();
+    }
+    assert_ne!(expected[1], expected[2]);
+    assert!(!pending.iter().any(PendingImage::is_here));
+    drop(late);
+    let fetched: Vec<_> = pending.into_iter().map(|picture| picture.fetch().unwrap()).collect();
+    assert_eq!(fetched, expected);
+}
+
+#[test]
+#[ignore = "needs a GPU or the stand-in driver: make cuda-check"]
 fn solvers_share_a_device_and_move_between_threads() {
     let (backend, problem) = (cuda(), Problem::noisy(32, 10));
     let expected = problem.solve_on(&backend, Precision::F32, 34);

@@ -3,6 +3,9 @@
 
 mod on_cuda;
 #[allow(dead_code)]
+#[path = "../live/process.rs"]
+mod process;
+#[allow(dead_code)]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
 

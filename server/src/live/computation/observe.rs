@@ -2,7 +2,7 @@
 
 use super_hydro_client::tracers::Flow;
 use super_hydro_client::wire::{self, Array, Measure};
-use super_hydro_kernels::ImageRequest;
+use super_hydro_kernels::{ImageRequest, PendingImage};
 use super_hydro_models::{Error, Result, analysis, io};
 
 use super::convert;
@@ -12,8 +12,27 @@ use crate::live::orders::{Snapshot, Wish};
 /// The longest side of the velocity field that moves the server's tracers.
 const TRACER_FIELD_SIDE: usize = 256;
 
+/// A snapshot whose pictures may still be on a GPU.
+pub struct Taken {
+    snapshot: Snapshot,
+    pictures: Vec<((Option<usize>, usize), PendingImage)>,
+}
+
+impl Taken {
+    pub fn is_here(&self) -> bool {
+        self.pictures.iter().all(|(_, picture)| picture.is_here())
+    }
+
+    pub fn fetch(mut self) -> Result<Snapshot> {
+        for (kind, picture) in self.pictures {
+            self.snapshot.pictures.insert(kind, picture.fetch()?);
+        }
+        Ok(self.snapshot)
+    }
+}
+
 impl Slot {
-    pub fn snapshot(&mut self, wish: &Wish) -> Result<Snapshot> {
+    pub fn snapshot(&mut self, wish: &Wish) -> Result<Taken> {
         let grid = self.simulation.grid();
         let time = self.simulation.time();
         let full_scale = 2.0 * self.simulation.density_scale();
@@ -31,13 +50,12 @@ impl Slot {
             ..wire::Frame::default()
         };
         let mut snapshot = Snapshot { version: self.seat.version, frame, ..Snapshot::default() };
+        let mut pictures = Vec::new();
         for &(component, bin) in &wish.pictures {
             // The wish may be older than the model.
             if component.is_none_or(|index| index < self.simulation.components()) {
                 let request = ImageRequest { bin, component, full_scale };
-                snapshot
-                    .pictures
-                    .insert((component, bin), self.simulation.solver().image(&request)?);
+                pictures.push(((component, bin), self.simulation.solver().take_image(&request)?));
             }
         }
         for &side in &wish.flows {
@@ -48,7 +66,7 @@ impl Slot {
             let measure = Measure { spectra: wish.spectra, ..Measure::default() };
             snapshot.diagnostics = Some(self.measure(measure)?);
         }
-        Ok(snapshot)
+        Ok(Taken { snapshot, pictures })
     }
 
     pub fn measure(&mut self, measure: Measure) -> Result<wire::Diagnostics> {

@@ -13,6 +13,7 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use super::convert;
 use super::hands::Hands;
+use super::observe::Taken;
 use super::pace::Pace;
 use super::workshop::{Recipe, Trouble, Workshop};
 use crate::live::orders::{Asker, Refusal, Report, SimulationId, Wish};
@@ -182,17 +183,21 @@ impl Slot {
 
     /// One slice of steps, then whatever clients wait for.
     pub fn turn(&mut self, workshop: &Workshop) -> Result<(), Trouble> {
-        self.advance()?;
+        self.advance(None)?;
         if self.pace.may_observe() {
             let start = Instant::now();
-            self.serve()?;
+            let on_device = self.serve()?;
             self.pace.observed(start.elapsed());
+            if on_device.is_some() {
+                self.advance(on_device)?;
+            }
         }
         self.check_trust()?;
         self.check_file(workshop)
     }
 
-    fn advance(&mut self) -> Result<(), Trouble> {
+    /// Takes the steps that are due. A GPU runs them while `taken` is read back.
+    fn advance(&mut self, taken: Option<Taken>) -> Result<(), Trouble> {
         let speed = self.simulation.speed();
         let requested = self.seat.stepping.front().map(|(_, left)| *left);
         let wanted = match (self.is_running(), requested) {
@@ -202,8 +207,9 @@ impl Slot {
         };
         let start = Instant::now();
         let steps = self.pace.steps_due(start, wanted).min(requested.unwrap_or(u64::MAX));
+        self.simulation.advance(steps)?;
+        taken.map(|taken| self.deliver(taken)).transpose()?;
         if steps > 0 {
-            self.simulation.advance(steps)?;
             self.simulation.check_finite()?;
             self.pace.stepped(steps, start.elapsed());
             self.seat.version += 1;
@@ -220,15 +226,23 @@ impl Slot {
         Ok(())
     }
 
-    fn serve(&mut self) -> Result<(), Trouble> {
-        if let Some(wish) = self.seat.wish.clone().filter(|wish| wish.after < self.seat.version) {
-            let snapshot = self.snapshot(&wish)?;
-            self.seat.wish = None;
-            self.seat.report(Report::Snapshot(Box::new(snapshot)));
+    /// Serves what clients wait for, and returns a snapshot that has yet to leave the GPU.
+    fn serve(&mut self) -> Result<Option<Taken>, Trouble> {
+        let wish = self.seat.wish.clone().filter(|wish| wish.after < self.seat.version);
+        let mut taken = wish.map(|wish| self.snapshot(&wish)).transpose()?;
+        taken.take_if(|taken| taken.is_here()).map(|taken| self.deliver(taken)).transpose()?;
+        if let Some((asker, reading)) = self.seat.readings.pop_front() {
+            self.read(&asker, reading)
+                .inspect_err(|trouble| self.seat.refuse(&asker, trouble.refusal()))?;
         }
-        let Some((asker, reading)) = self.seat.readings.pop_front() else { return Ok(()) };
-        self.read(&asker, reading)
-            .inspect_err(|trouble| self.seat.refuse(&asker, trouble.refusal()))
+        Ok(taken)
+    }
+
+    fn deliver(&mut self, taken: Taken) -> Result<(), Trouble> {
+        let snapshot = taken.fetch()?;
+        self.seat.wish = None;
+        self.seat.report(Report::Snapshot(Box::new(snapshot)));
+        Ok(())
     }
 
     pub fn read(&mut self, asker: &Asker, reading: Reading) -> Result<(), Trouble> {

@@ -1,17 +1,22 @@
 mod failures;
 mod launches;
+mod live;
 mod models;
 
 use std::path::Path;
 
 use crate::sandbox::Sandbox;
 
-/// A sandbox whose driver is the stand-in, with these of its settings.
-fn with_stand_in(settings: &[(&str, &str)]) -> Sandbox {
+fn stand_in_folder() -> String {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../.tools/cuda/stand-in");
     assert!(folder.join("libcuda.so").exists(), "run `make cuda-stand-in` first");
+    folder.to_str().unwrap().into()
+}
+
+/// A sandbox whose driver is the stand-in, with these of its settings.
+fn with_stand_in(settings: &[(&str, &str)]) -> Sandbox {
     let mut sandbox = Sandbox::new();
-    sandbox.set_variable("LD_LIBRARY_PATH", folder.to_str().unwrap());
+    sandbox.set_variable("LD_LIBRARY_PATH", &stand_in_folder());
     sandbox.set_variable("STAND_IN_REPORT", "report");
     for (name, value) in settings {
         sandbox.set_variable(&format!("STAND_IN_{name}"), value);

@@ -1,0 +1,68 @@
+//! The live server, whose pictures leave the device while the next steps run.
+
+use super_hydro_client::Client;
+use super_hydro_client::wire::{Command, Frame, Watch};
+use super_hydro_models::io;
+
+use super::stand_in_folder;
+use crate::process::{Home, Listening, PATIENCE};
+
+const SERVER: &str = "server --port 0 --backend cuda --model pair.toml --set speed=0";
+
+fn home() -> Home {
+    let mut home = Home::new();
+    home.write("pair.toml", include_str!("../../live/pair.toml"));
+    home.variables.push(("LD_LIBRARY_PATH".into(), stand_in_folder()));
+    home
+}
+
+async fn watcher(server: &Listening) -> Client {
+    let mut client = server.client().await;
+    client.request(Command::Watch(Watch { adapt: Some(false), ..Watch::default() })).await.unwrap();
+    client
+}
+
+async fn frame_where(client: &mut Client, fits: impl Fn(&Client, &Frame) -> bool) -> Frame {
+    let search = async {
+        loop {
+            let frame = client.frame().await.unwrap();
+            if fits(client, &frame) {
+                return frame;
+            }
+        }
+    };
+    tokio::time::timeout(PATIENCE, search).await.expect("the frame never came")
+}
+
+#[tokio::test]
+#[ignore = "needs the stand-in driver: make cuda-check"]
+async fn a_frame_of_a_running_simulation_shows_its_own_step() {
+    let home = home();
+    let server = home.listen(SERVER);
+    let frame = frame_where(&mut watcher(&server).await, |_, frame| frame.step >= 20).await;
+    assert_eq!(server.health()["backend"], "cuda");
+    drop(server);
+    let error_at = |step: u64| {
+        let run = format!("run pair.toml --backend cpu --steps {step} --out {step}");
+        assert!(home.command(&run).output().unwrap().status.success());
+        let psi = io::read_npy(&home.path(&format!("{step}/psi.npy")), &[48, 32]).unwrap();
+        let shown = frame.pictures[0].density.to_f32().unwrap().into_iter().map(f64::from);
+        let errors = shown.zip(psi).map(|(level, psi)| level - psi.norm_sqr() / frame.full_scale);
+        errors.map(f64::abs).fold(0.0, f64::max) * f64::from(u16::MAX)
+    };
+    assert!(error_at(frame.step) < 2.0 && error_at(frame.step + 1) > 10.0);
+}
+
+#[tokio::test]
+#[ignore = "needs the stand-in driver: make cuda-check"]
+async fn after_the_device_fails_the_simulation_runs_on_the_cpu() {
+    let mut home = home();
+    home.variables.push(("STAND_IN_GOOD_LAUNCHES".into(), "200".into()));
+    let server = home.listen(SERVER);
+    let on_cpu = |client: &Client, frame: &Frame| {
+        frame.step > 1000 && client.state().is_some_and(|state| state.backend == "cpu")
+    };
+    frame_where(&mut watcher(&server).await, on_cpu).await;
+    assert_eq!(server.health()["backend"], "cpu");
+    assert!(!server.log().contains("panicked"), "{}", server.log());
+}
