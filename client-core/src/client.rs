@@ -7,7 +7,8 @@ use tokio::time::{sleep, timeout};
 use crate::error::{Error, Result};
 use crate::link::{Endpoint, Link};
 use crate::wire::{
-    Code, Command, Frame, Join, Message, Model, PROTOCOL, Request, Role, State, Watch, Welcome,
+    Code, Command, Frame, Join, MAIN, Message, Model, PROTOCOL, Request, Role, State, Watch,
+    Welcome,
 };
 
 const RETRY_PERIOD: Duration = Duration::from_millis(200);
@@ -62,7 +63,7 @@ impl Client {
     }
 
     /// Sends a command and waits for its reply. Other messages that come meanwhile are not kept,
-    /// but for the model, the state and the newest frame.
+    /// but for the model, the state, the newest frame and a `bye`.
     pub async fn request(&mut self, command: Command) -> Result<Message> {
         within(self.options.timeout, async {
             self.mend().await?;
@@ -89,6 +90,9 @@ impl Client {
     pub async fn next(&mut self) -> Result<Message> {
         within(self.options.timeout, async {
             loop {
+                if let Some(bye) = self.session.bye.take() {
+                    return Ok(bye);
+                }
                 self.mend().await?;
                 if let Some(frame) = self.session.unread.take() {
                     return Ok(Message::Frame(frame));
@@ -138,19 +142,39 @@ impl Client {
     async fn reopen(&self) -> Result<Session> {
         let mut session = Session::open(&self.endpoint, &self.options).await?;
         if self.joined {
-            let state = self.session.state.as_ref();
-            let mut join =
-                Join { simulation: state.map(|s| s.simulation.clone()), ..Join::default() };
-            let is_listed = |name: &str| session.welcome.models.iter().any(|m| m.name == name);
-            if let Some(state) = state.filter(|state| is_listed(&state.model)) {
-                (join.model, join.values) = (Some(state.model.clone()), state.settings.clone());
-            }
-            session.request(Command::Join(join)).await?;
+            self.rejoin(&mut session).await?;
         }
         if let Some(watch) = &self.watching {
             session.request(Command::Watch(watch.clone())).await?;
         }
         Ok(session)
+    }
+
+    /// Joins as before, with what a restarted server needs to start the same simulation again.
+    async fn rejoin(&self, session: &mut Session) -> Result<()> {
+        let Session { welcome: before, model: Some(model), state: Some(state), .. } = &self.session
+        else {
+            return session.request(Command::Join(Join::default())).await.map(drop);
+        };
+        let mut join = Join { simulation: Some(state.simulation.clone()), ..Join::default() };
+        let now = &session.welcome;
+        let text = (model.from_text && now.role == Role::Control).then(|| model.text.clone());
+        if text.is_some() {
+            (join.text, join.values) = (text.clone(), state.settings.clone());
+        } else if now.models.iter().any(|listed| listed.name == state.model) {
+            (join.model, join.values) = (Some(state.model.clone()), state.settings.clone());
+        }
+        session.request(Command::Join(join)).await?;
+        // `main` exists before any join. A text goes back into it if that is no one else's business.
+        let is_ours = state.simulation == MAIN
+            && session.welcome.default_model == before.default_model
+            && session.state.as_ref().is_some_and(|state| state.clients == 1)
+            && session.model.as_ref().is_some_and(|model| !model.from_text);
+        if is_ours && text.is_some() {
+            let values = state.settings.clone();
+            session.request(Command::Load { model: None, text, values }).await?;
+        }
+        Ok(())
     }
 }
 
@@ -163,6 +187,8 @@ struct Session {
     state: Option<State>,
     /// A frame that came while a reply was awaited. A paused simulation sends no other.
     unread: Option<Frame>,
+    /// A `bye` that came while a reply was awaited.
+    bye: Option<Message>,
     last_id: u64,
     is_lost: bool,
 }
@@ -184,6 +210,7 @@ impl Session {
                     model,
                     state,
                     unread,
+                    bye: None,
                     last_id: 0,
                     is_lost: false,
                 });
@@ -205,6 +232,7 @@ impl Session {
             // A large field on a slow link holds up the pings, so only the caller's time-out applies.
             match self.receive(Duration::MAX).await {
                 Ok(Message::Frame(frame)) => self.unread = Some(frame),
+                Ok(bye @ Message::Bye { .. }) => self.bye = Some(bye),
                 Ok(reply) if reply.id() == id => return unless_refused(reply),
                 Ok(other) => last_words = unless_refused(other).err(),
                 Err(error) => return Err(last_words.unwrap_or(error)),

@@ -91,6 +91,7 @@ export class Session {
   async #join() {
     const { simulation, model, values } = this.#choice;
     const before = this.welcome;
+    const edited = this.model?.from_text && { text: this.model.text, values: this.state?.settings };
     await this.link.request({ type: "hello", protocol: PROTOCOL });
     // A simulation that cannot be joined says why, and the page shows the main one.
     if (!(await this.ask({ type: "join", simulation }))) {
@@ -110,7 +111,9 @@ export class Session {
     const insists = isFirst || (alone && before?.default_model === this.welcome?.default_model);
     const wanted = { ...this.#choice, model: model ?? this.#choice.model, values };
     const hasChosen = model !== undefined || Object.keys(values).length > 0;
-    if (insists && hasChosen && writeAddress(wanted) !== writeAddress(this.#choice)) {
+    if (edited) {
+      if (insists && !this.model?.from_text) await this.ask({ type: "load", ...edited });
+    } else if (insists && hasChosen && writeAddress(wanted) !== writeAddress(this.#choice)) {
       await this.ask({ type: "load", model: wanted.model, values });
     }
     if (isFirst && alone && this.state?.paused) this.ask({ type: "go" });

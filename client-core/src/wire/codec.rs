@@ -7,7 +7,7 @@ use bytes::Bytes;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
-use super::{Message, Request};
+use super::{Code, Message, Request};
 
 /// The deepest nesting that is ever decoded, since decoding recurses.
 pub const MAX_NESTING: usize = 32;
@@ -25,6 +25,8 @@ pub struct DecodeError(pub(super) String);
 #[error("{text}")]
 pub struct Malformed {
     pub id: Option<u64>,
+    /// `Limit` if they nest too deep or hold too much, else `Malformed`.
+    pub code: Code,
     pub text: String,
 }
 
@@ -35,10 +37,16 @@ impl Request {
 
     /// Decodes bytes that nobody vouches for, nested at most `nesting` deep.
     pub fn decode(bytes: &[u8], nesting: usize) -> Result<Request, Malformed> {
-        let result = audit(bytes, nesting.min(MAX_NESTING)).and_then(|()| decode(bytes));
-        result.map_err(|problem| Malformed {
-            id: Request::id_in(bytes),
-            text: format!("This is not a request: {problem}. See docs/protocol.md."),
+        let tally = Tally::default();
+        let result = audit(bytes, nesting.min(MAX_NESTING), &tally).and_then(|()| decode(bytes));
+        result.map_err(|problem| {
+            let (code, verdict) = if tally.is_past_limit.get() {
+                (Code::Limit, "This request is past a limit")
+            } else {
+                (Code::Malformed, "This is not a request")
+            };
+            let text = format!("{verdict}: {problem}. See docs/protocol.md.");
+            Malformed { id: Request::id_in(bytes), code, text }
         })
     }
 
@@ -66,10 +74,15 @@ fn encode(value: &impl Serialize) -> Bytes {
     rmp_serde::to_vec_named(value).expect("every wire type is plain data").into()
 }
 
-fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
-    if !matches!(bytes.first(), Some(0x80..=0x8f | 0xde | 0xdf)) {
-        return Err(DecodeError("it must be a MessagePack map".into()));
+fn require_map(bytes: &[u8]) -> Result<(), DecodeError> {
+    match bytes.first() {
+        Some(0x80..=0x8f | 0xde | 0xdf) => Ok(()),
+        _ => Err(DecodeError("it must be a MessagePack map".into())),
     }
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
+    require_map(bytes)?;
     let mut deserializer = rmp_serde::Deserializer::from_read_ref(bytes);
     deserializer.set_max_depth(MAX_NESTING + 1);
     T::deserialize(&mut deserializer).map_err(|error| {
@@ -78,88 +91,118 @@ fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, DecodeError> {
     })
 }
 
-/// Walks a request, keeping nothing, to check its depth, its size, its numbers and its end.
-fn audit(bytes: &[u8], nesting: usize) -> Result<(), DecodeError> {
+/// Walks a request, keeping nothing, to check its depth, its size, its numbers, its names and its end.
+fn audit(bytes: &[u8], nesting: usize, tally: &Tally) -> Result<(), DecodeError> {
+    require_map(bytes)?;
     let mut rest = bytes;
-    let items = Cell::new(0);
-    Audit { nesting, depth: 0, items: &items }
+    Audit { nesting, depth: 0, tally }
         .deserialize(&mut rmp_serde::Deserializer::new(&mut rest))
         .map_err(|error| DecodeError(error.to_string()))?;
     if rest.is_empty() { Ok(()) } else { Err(DecodeError("bytes follow its end".into())) }
+}
+
+#[derive(Default)]
+struct Tally {
+    items: Cell<usize>,
+    is_past_limit: Cell<bool>,
+}
+
+/// What an item is. Serde would take a number for the name of the field or variant at that index.
+enum Item {
+    Text { is_type: bool },
+    Other,
 }
 
 #[derive(Clone, Copy)]
 struct Audit<'a> {
     nesting: usize,
     depth: usize,
-    items: &'a Cell<usize>,
+    tally: &'a Tally,
 }
 
 impl Audit<'_> {
     fn inside<E: de::Error>(self) -> Result<Self, E> {
         if self.depth >= self.nesting {
-            return Err(E::custom(format!("it nests over {} deep (limits.nesting)", self.nesting)));
+            return Err(self.past(format!("it nests over {} deep (limits.nesting)", self.nesting)));
         }
         Ok(Audit { depth: self.depth + 1, ..self })
+    }
+
+    fn past<E: de::Error>(self, limit: String) -> E {
+        self.tally.is_past_limit.set(true);
+        E::custom(limit)
     }
 }
 
 impl<'de> DeserializeSeed<'de> for Audit<'_> {
-    type Value = ();
+    type Value = Item;
 
-    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        self.items.set(self.items.get() + 1);
-        if self.items.get() > MAX_ITEMS {
-            return Err(de::Error::custom(format!("it holds over {MAX_ITEMS} items")));
+    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Item, D::Error> {
+        let items = &self.tally.items;
+        items.set(items.get() + 1);
+        if items.get() > MAX_ITEMS {
+            return Err(self.past(format!("it holds over {MAX_ITEMS} items")));
         }
         deserializer.deserialize_any(self)
     }
 }
 
 impl<'de> Visitor<'de> for Audit<'_> {
-    type Value = ();
+    type Value = Item;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("plain MessagePack with no extension types")
     }
 
-    fn visit_unit<E>(self) -> Result<(), E> {
-        Ok(())
+    fn visit_unit<E>(self) -> Result<Item, E> {
+        Ok(Item::Other)
     }
 
-    fn visit_bool<E>(self, _: bool) -> Result<(), E> {
-        Ok(())
+    fn visit_bool<E>(self, _: bool) -> Result<Item, E> {
+        Ok(Item::Other)
     }
 
-    fn visit_i64<E>(self, _: i64) -> Result<(), E> {
-        Ok(())
+    fn visit_i64<E>(self, _: i64) -> Result<Item, E> {
+        Ok(Item::Other)
     }
 
-    fn visit_u64<E>(self, _: u64) -> Result<(), E> {
-        Ok(())
+    fn visit_u64<E>(self, _: u64) -> Result<Item, E> {
+        Ok(Item::Other)
     }
 
-    fn visit_f64<E: de::Error>(self, number: f64) -> Result<(), E> {
-        if number.is_finite() { Ok(()) } else { Err(E::custom(format!("it holds {number}"))) }
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Item, E> {
+        if number.is_finite() {
+            Ok(Item::Other)
+        } else {
+            Err(E::custom(format!("it holds {number}")))
+        }
     }
 
-    fn visit_str<E>(self, _: &str) -> Result<(), E> {
-        Ok(())
+    fn visit_str<E>(self, text: &str) -> Result<Item, E> {
+        Ok(Item::Text { is_type: text == "type" })
     }
 
-    fn visit_bytes<E>(self, _: &[u8]) -> Result<(), E> {
-        Ok(())
+    fn visit_bytes<E>(self, _: &[u8]) -> Result<Item, E> {
+        Ok(Item::Other)
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Item, A::Error> {
         let inside = self.inside()?;
         while items.next_element_seed(inside)?.is_some() {}
-        Ok(())
+        Ok(Item::Other)
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Item, A::Error> {
         let inside = self.inside()?;
-        while entries.next_entry_seed(inside, inside)?.is_some() {}
-        Ok(())
+        while let Some(entry) = entries.next_entry_seed(inside, inside)? {
+            match entry {
+                (Item::Other, _) => return Err(de::Error::custom("each key must be a string")),
+                (Item::Text { is_type: true }, Item::Other) if self.depth == 0 => {
+                    return Err(de::Error::custom("its type must be a string"));
+                }
+                _ => {}
+            }
+        }
+        Ok(Item::Other)
     }
 }

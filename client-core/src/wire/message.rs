@@ -98,6 +98,9 @@ pub struct Model {
     pub title: String,
     pub description: String,
     pub text: String,
+    /// Whether a client sent the text, so that the server does not know it by name.
+    #[serde(default)]
+    pub from_text: bool,
     pub components: usize,
     pub view: String,
     pub parameters: Vec<Parameter>,

@@ -7,7 +7,7 @@ mod request;
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 pub use array::{Array, Dtype};
 pub use codec::{DecodeError, MAX_NESTING, Malformed};
@@ -21,7 +21,7 @@ pub const PROTOCOL: u32 = 1;
 pub const MAIN: &str = "main";
 
 /// What a client may do. Each role includes those before it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Watch,
@@ -36,6 +36,15 @@ impl Role {
             Role::Stir => "stir",
             Role::Control => "control",
         }
+    }
+}
+
+/// From its name alone: the derived form would take an index or a map too.
+impl<'de> Deserialize<'de> for Role {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Role, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        let role = [Role::Watch, Role::Stir, Role::Control].into_iter().find(|r| r.name() == name);
+        role.ok_or_else(|| de::Error::unknown_variant(&name, &["watch", "stir", "control"]))
     }
 }
 

@@ -101,6 +101,8 @@ impl Command {
 pub struct Join {
     pub simulation: Option<String>,
     pub model: Option<String>,
+    /// The text of a model file, in place of `model`.
+    pub text: Option<String>,
     #[serde(deserialize_with = "nil_is_default")]
     pub values: Values,
 }

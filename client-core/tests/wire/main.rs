@@ -103,10 +103,34 @@ fn wrong_requests_are_refused_with_their_id_and_the_cause() {
     ] {
         let wrong = Request::decode(&bytes, NESTING).unwrap_err();
         assert!(wrong.id == Some(4) && wrong.text.contains(phrase), "{wrong:?}");
+        let is_limit = ["limits.nesting", "items"].contains(&phrase);
+        assert_eq!(wrong.code, if is_limit { Code::Limit } else { Code::Malformed });
     }
     let abyss = [&b"\x81\xa1x"[..], &[0x91; 1 << 20]].concat();
     assert!(Request::decode(&abyss, usize::MAX).is_err() && Message::decode(&abyss).is_err());
     assert!(Request::decode(&pack(json!(["go"])), NESTING).is_err());
+}
+
+#[test]
+fn nothing_but_a_string_is_a_name_and_nothing_but_a_map_has_fields() {
+    for bytes in [
+        pack(json!({"type": 19, "id": 96})),
+        pack(json!({"type": ["quit"]})),
+        pack(json!({"type": {"quit": null}})),
+        pack(json!({"type": "hello", "protocol": 1, "role": 2})),
+        pack(json!({"type": "hello", "protocol": 1, "role": {"control": null}})),
+        pack(json!({"type": "set", "values": [["g", 1]]})),
+        pack(json!({"type": "load", "values": []})),
+        pack(json!(["step", 5])),
+        b"\x82\xa4type\xa4step\x00\x05".into(),
+        b"\x81\xa4type\xc4\x04quit".into(),
+        b"\x81\xc4\x04type\x13".into(),
+        b"\x82\xa4type\xa3set\xa6values\x81\x00\x01".into(),
+    ] {
+        let decoded = Request::decode(&bytes, NESTING).map_err(|wrong| wrong.code);
+        assert_eq!(decoded, Err(Code::Malformed), "{bytes:x?}");
+    }
+    assert!(Request::decode(&pack(json!({"type": "set", "values": {"type": 1}})), NESTING).is_ok());
 }
 
 #[test]

@@ -3,7 +3,10 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
+use tracing::{Level, Metadata};
 use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::prelude::*;
 
 use crate::failure::Failure;
 
@@ -47,5 +50,12 @@ pub fn start_log(verbosity: u8) {
         .with_target(verbosity > 0)
         // Its report of a closed stderr would itself panic.
         .log_internal_errors(false)
+        .finish()
+        .with(filter_fn(is_safe_to_log))
         .init();
+}
+
+/// Libraries quote messages and headers, and so tokens, at debug and trace. No filter lets those in.
+fn is_safe_to_log(record: &Metadata<'_>) -> bool {
+    *record.level() <= Level::INFO || record.target().starts_with("super_hydro")
 }

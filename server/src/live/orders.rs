@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super_hydro_client::wire::{self, Code, Command, Message, Values};
+use super_hydro_client::wire::{self, Code, Command, Join, Message};
 use super_hydro_kernels::Image;
 
 pub type ClientId = u64;
@@ -42,10 +42,7 @@ pub struct Asker {
 /// From the hub, about one simulation.
 #[derive(Debug)]
 pub enum Order {
-    Open {
-        model: Option<String>,
-        values: Values,
-    },
+    Open(Join),
     Close,
     /// Whether anybody watches.
     Watched(bool),

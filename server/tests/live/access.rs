@@ -107,3 +107,23 @@ fn a_relay_passes_on_no_more_than_both_tokens_allow() {
         assert!(matches!(socket.ask(HELLO), Message::Welcome(welcome) if welcome.role == role));
     }
 }
+
+#[tokio::test]
+async fn no_filter_lets_a_token_into_the_log() {
+    for (flag, filter) in [("-vv", ""), ("", "trace"), ("", "debug,tungstenite::protocol=trace")] {
+        let mut home = home();
+        home.variables.push(("RUST_LOG".into(), filter.into()));
+        let server = serve(&home, &format!("--token {flag}"));
+        let control = token(&home, "control");
+        joined(server.address, Some(&control)).await;
+        let mut socket = Socket::open(&server, &format!("?token={control}"), None).unwrap();
+        socket.ask(Command::Hello { protocol: 1, token: Some(control), role: None });
+        socket.ask(Command::List);
+        let log = server.log();
+        assert!(log.contains("came, to control") && !log.contains("tungstenite"), "{log}");
+        for token in ["watch", "stir", "control"].map(|role| token(&home, role)) {
+            let hex: String = token.bytes().map(|byte| format!("{byte:02x}")).collect();
+            assert!(!log.contains(&token) && !log.contains(&hex), "{log}");
+        }
+    }
+}

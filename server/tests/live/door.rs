@@ -7,7 +7,8 @@ use rand::{Rng, SeedableRng};
 use super_hydro_client::Error;
 use super_hydro_client::wire::{Code, Command, Request};
 
-use crate::process::{Listening, PATIENCE, wait_until};
+use crate::legacy::Old;
+use crate::process::{Listening, PATIENCE, connect, wait_until};
 use crate::web::HELLO;
 use crate::{field, home, serve};
 
@@ -101,15 +102,25 @@ fn connections_that_stall_are_closed() {
     }
 }
 
-#[test]
-fn connections_past_the_limit_are_turned_away_until_there_is_room() {
+#[tokio::test]
+async fn connections_past_the_limit_are_refused_in_their_own_protocol_until_there_is_room() {
     let home = home();
     home.write("super_hydro.toml", "[limits]\nconnections = 2\nhandshake_seconds = 600");
     let server = serve(&home, "");
     let held = (dial(&server), crate::web::Socket::greeted(&server, ""));
-    assert!(hears(&mut dial(&server), b"limits.connections"));
+    let response = server.get("/", &[]);
+    assert!(response.starts_with("HTTP/1.1 503") && response.contains("limits.connections"));
+    let refused = connect(server.address, None).await;
+    assert!(
+        matches!(&refused, Err(Error::Refused { code: Code::Limit, text }) if text.contains("limits.connections")),
+        "{refused:?}"
+    );
+    let mut old = Old::connect(&server).await;
+    assert!(old.get(r#"["Nx"]"#).await["Nx"].as_str().unwrap().contains("limits.connections"));
+    assert_eq!(server.log().matches("limits.connections").count(), 1);
     drop(held);
     wait_until(|| server.get("/healthz", &[]).starts_with("HTTP/1.1 200"));
+    assert_eq!(old.get(r#"["Nx"]"#).await["Nx"], 48);
 }
 
 #[tokio::test]

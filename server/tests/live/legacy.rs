@@ -8,10 +8,10 @@ use zeromq::{ReqSocket, Socket, SocketRecv, SocketSend};
 use crate::process::{Listening, PATIENCE};
 use crate::{PAIR, field, home, serve};
 
-struct Old(ReqSocket);
+pub struct Old(ReqSocket);
 
 impl Old {
-    async fn connect(server: &Listening) -> Old {
+    pub async fn connect(server: &Listening) -> Old {
         let mut socket = ReqSocket::new();
         socket.connect(&format!("tcp://{}", server.address)).await.unwrap();
         Old(socket)
@@ -32,7 +32,7 @@ impl Old {
         self.say(argument).await
     }
 
-    async fn get(&mut self, names: &str) -> Value {
+    pub async fn get(&mut self, names: &str) -> Value {
         serde_json::from_str(&self.two("get", names).await).unwrap()
     }
 
@@ -161,4 +161,17 @@ async fn a_server_that_needs_a_token_tells_them_so() {
     assert!(old.say("quit").await.contains("token"));
     assert!(old.get(r#"["Nx"]"#).await["Nx"].as_str().unwrap().contains("token"));
     assert!(old.array("density").await.1.is_empty());
+}
+
+#[tokio::test]
+async fn a_quit_that_stops_the_server_stops_the_relay_too() {
+    let home = home();
+    let mut server = serve(&home, "");
+    let mut relay = home.listen(&format!("client {} --port 0 --no-browser", server.address));
+    let (mut first, mut last) = (Old::connect(&relay).await, Old::connect(&relay).await);
+    last.say("start").await;
+    assert_eq!(first.say("quit").await, "ok");
+    crate::process::wait_until(|| server.health()["clients"] == 1);
+    assert_eq!(last.say("quit").await, "ok");
+    assert!(server.wait().success() && relay.wait().success());
 }

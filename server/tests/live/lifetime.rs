@@ -6,7 +6,7 @@ use super_hydro_client::wire::{Command, Join, Message, Value, Watch};
 
 use crate::process::{set, wait_until};
 use crate::web::Socket;
-use crate::{first, home, serve};
+use crate::{PAIR, first, home, serve};
 
 #[test]
 fn a_taken_port_is_passed_over() {
@@ -99,6 +99,30 @@ async fn clients_come_back_to_a_restarted_server_directly_and_through_a_relay() 
     let mut page = Socket::greeted(&relay, "");
     page.ask(Command::Quit { if_alone: false });
     assert!(server.wait().success() && relay.wait().success());
+}
+
+#[tokio::test]
+async fn an_edited_model_comes_back_to_a_restarted_server() {
+    let home = home();
+    let server = serve(&home, "");
+    let mut clients = [("main", server.client().await), ("ours", server.client().await)];
+    for (name, client) in &mut clients {
+        let join = Join { simulation: Some(name.to_string()), ..Join::default() };
+        client.request(Command::Join(join)).await.unwrap();
+        client.request(Command::Edit { text: PAIR.replace("A vortex pair", name) }).await.unwrap();
+        client.request(set("g", 1.25)).await.unwrap();
+    }
+    let port = server.address.port();
+    drop(server);
+    let server = serve(&home, &format!("--port {port}"));
+    assert_eq!(server.address.port(), port);
+    for (name, client) in &mut clients {
+        if client.request(Command::List).await.is_err() {
+            client.request(Command::List).await.unwrap();
+        }
+        assert_eq!(client.model().unwrap().title, *name);
+        assert_eq!(client.state().unwrap().values["g"], Value::Number(1.25));
+    }
 }
 
 #[cfg(unix)]

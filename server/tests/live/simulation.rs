@@ -208,7 +208,7 @@ async fn a_blow_up_is_told_and_restarts_that_simulation_alone() {
             |message| if let Message::Notice(notice) = message { Some(notice) } else { None },
         )
         .await;
-    assert!(notice.code == "restarted" && notice.text.contains("dt"), "{notice:?}");
+    assert!(notice.code == "restarted" && notice.text.contains("formula"), "{notice:?}");
     client.request(Command::Pause).await.unwrap();
     client.request(Command::Reset { defaults: false }).await.unwrap();
     let stepped = client.request(Command::Step { steps: 100_000 }).await;
@@ -263,4 +263,31 @@ async fn every_listed_model_loads_and_gives_a_frame() {
         );
         epoch = frame.epoch;
     }
+}
+
+#[tokio::test]
+async fn a_model_s_file_is_still_watched_after_an_edit_and_a_reset() {
+    let home = home();
+    let server = serve(&home, "");
+    let mut client = server.client().await;
+    client.request(Command::Edit { text: PAIR.replace("A vortex pair", "Edited") }).await.unwrap();
+    client.request(Command::Reset { defaults: true }).await.unwrap();
+    assert!(client.model().is_some_and(|model| model.title == "Edited" && model.from_text));
+    home.write("pair.toml", &PAIR.replace("A vortex pair", "Saved"));
+    let is_saved =
+        |message| matches!(message, Message::Model(m) if m.title == "Saved" && !m.from_text);
+    first(&mut client, |message| is_saved(message).then_some(())).await;
+}
+
+#[tokio::test]
+async fn a_sixteenth_finger_is_past_a_limit() {
+    let home = home();
+    let server = serve(&home, "");
+    let mut client = server.client().await;
+    let touch = |touch| Command::Touch { touch, at: [0.5; 2], strength: Some(0.01), input: None };
+    for number in 0..15 {
+        client.request(touch(number)).await.unwrap();
+    }
+    let refused = client.request(touch(15)).await;
+    assert!(matches!(refused, Err(Error::Refused { code: Code::Limit, .. })), "{refused:?}");
 }

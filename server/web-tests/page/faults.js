@@ -66,6 +66,20 @@ pageTest("a killed server shows a banner, and a new one gets the same model", as
   );
 });
 
+pageTest("a new server gets back a model that was sent as text", async (lab) => {
+  const observer = await lab.prepare("pool", { speed: 40 });
+  const page = await lab.open();
+  lab.expectsOutage = true;
+  observer.close();
+  await lab.server.stop();
+  await page.getByRole("alert").getByText("Reconnecting").waitFor();
+  lab.server = await startServer({ port: lab.server.port });
+  await page.locator("#banner").waitFor({ state: "hidden" });
+  const { latest } = (lab.observer = await Observer.join(lab.server));
+  await until("the text is back", () => latest.model.text === observer.latest.model.text);
+  await until("its values are back", () => latest.state.values.speed === 40);
+});
+
 pageTest("a hidden tab gets no frames, and comes back to the present", async (lab) => {
   const observer = await lab.prepare("pool");
   const page = await lab.open("", { script: tapSockets });

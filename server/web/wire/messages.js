@@ -37,6 +37,7 @@
 /**
  * @typedef {object} ModelDetails
  * @property {string} text
+ * @property {boolean} from_text whether a client sent the text
  * @property {number} components
  * @property {"density" | "phase" | "both" | "components"} view
  * @property {Parameter[]} parameters

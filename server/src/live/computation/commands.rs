@@ -1,17 +1,16 @@
 //! What each command does to a simulation.
 
 use super_hydro_client::wire::{Code, Command, Values};
-use super_hydro_models::{Change, Files, Model, io};
+use super_hydro_models::{Change, Model, Simulation, io};
 
 use super::convert;
 use super::slot::{Reading, Slot};
+use super::source::Source;
 use super::workshop::{Recipe, Trouble, Workshop};
 use crate::live::orders::{Asker, ClientId, Refusal};
 
 /// The most `step` requests that wait their turn.
 const STEP_REQUESTS: usize = 256;
-/// Names a client's text in errors.
-const ORIGIN: &str = "model";
 
 impl Slot {
     /// Carries out a command. On success it has been answered, or will be.
@@ -50,25 +49,25 @@ impl Slot {
                 self.describe(false);
             }
             Command::Reset { defaults: true } => {
-                self.load(self.simulation.model().clone(), &Values::new(), workshop)?;
+                self.replace(self.build(
+                    self.simulation.model().clone(),
+                    &Values::new(),
+                    workshop,
+                )?);
             }
             Command::ResetTracers => self.tracers.clear(),
             Command::Load { model, text, values } => {
-                let model = match (model, text) {
-                    (name, None) => workshop.model(name.as_deref())?,
-                    (None, Some(text)) => Model::from_text(&text, ORIGIN, Files::Forbidden)?,
-                    _ => {
-                        return Err(Trouble::refused(
-                            Code::Input,
-                            "Give a model or a text, not both.",
-                        ));
-                    }
-                };
-                self.load(model, &values, workshop)?;
+                let simulation = self.build(
+                    workshop.choose(model.as_deref(), text.as_deref())?,
+                    &values,
+                    workshop,
+                )?;
+                let seat = &mut self.seat;
+                (seat.source, seat.model_error) = (Source::of(simulation.model()), None);
+                seat.from_text = text.is_some();
+                self.replace(simulation);
             }
-            Command::Edit { text } => {
-                self.edit(&Model::from_text(&text, ORIGIN, Files::Forbidden)?, workshop)?;
-            }
+            Command::Edit { text } => self.edit(&workshop.choose(None, Some(&text))?, workshop)?,
             Command::SetField { npy } => {
                 let field = io::decode_npy(&npy, &self.field_shape());
                 let field = field.map_err(|problem| Trouble::refused(Code::Input, problem))?;
@@ -123,8 +122,9 @@ impl Slot {
             .retain(|(name, value)| model.parameter(name).is_ok_and(|p| p.accept(*value).is_ok()));
         workshop.admit(&Recipe { model: model.clone(), settings }, Some(&self.simulation))?;
         let change = self.simulation.replace_model(model);
-        self.seat.model_error.take_if(|_| change.is_ok());
-        self.follow(change.map_err(|error| Trouble::from(error).harmless())?, true);
+        let change = change.map_err(|error| Trouble::from(error).harmless())?;
+        (self.seat.model_error, self.seat.from_text) = (None, model.path().is_none());
+        self.follow(change, true);
         Ok(())
     }
 
@@ -146,11 +146,16 @@ impl Slot {
         self.describe(with_model);
     }
 
-    fn load(&mut self, model: Model, values: &Values, workshop: &Workshop) -> Result<(), Trouble> {
+    /// A simulation that could take this one's place.
+    fn build(
+        &self,
+        model: Model,
+        values: &Values,
+        workshop: &Workshop,
+    ) -> Result<Simulation, Trouble> {
         let recipe = workshop.recipe(model, values)?;
         workshop.admit(&recipe, Some(&self.simulation))?;
-        self.replace(workshop.build(&recipe)?);
-        Ok(())
+        workshop.build(&recipe)
     }
 
     fn step(&mut self, asker: &Asker, steps: u64) -> Result<(), Trouble> {

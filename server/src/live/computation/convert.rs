@@ -45,13 +45,14 @@ pub fn summary(model: &Model) -> wire::Summary {
     }
 }
 
-pub fn model(model: &Model) -> wire::Model {
+pub fn model(model: &Model, from_text: bool) -> wire::Model {
     let wire::Summary { name, title, description } = summary(model);
     wire::Model {
         name,
         title,
         description,
         text: model.text().into(),
+        from_text,
         components: model.components(),
         view: model.view().into(),
         parameters: model.parameters().iter().map(parameter).collect(),

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super_hydro_client::wire;
-use super_hydro_models::{Result, Simulation};
+use super_hydro_client::wire::{self, Code};
+use super_hydro_models::Simulation;
 
+use super::workshop::Trouble;
 use crate::live::orders::ClientId;
 
 #[derive(Debug, Clone, Copy)]
@@ -31,11 +32,13 @@ impl Hands {
         (client, touch): (ClientId, u64),
         at: [f64; 2],
         strength: f64,
-    ) -> Result<()> {
+    ) -> Result<(), Trouble> {
         let is_it = |held: &Touch| held.is_down && (held.client, held.touch) == (client, touch);
         let known = self.touches.iter().find(|(_, held)| is_it(held)).map(|(number, _)| *number);
         let number = known.unwrap_or(self.last_number + 1);
-        simulation.touch(number, at, strength)?;
+        // The position and the strength have been checked, which leaves only too many fingers.
+        let touched = simulation.touch(number, at, strength);
+        touched.map_err(|error| Trouble::refused(Code::Limit, error.to_string()))?;
         self.last_number = self.last_number.max(number);
         self.touches.insert(number, Touch { client, touch, is_down: true });
         Ok(())

@@ -7,6 +7,7 @@ mod observe;
 mod pace;
 mod recovery;
 mod slot;
+mod source;
 #[cfg(test)]
 pub mod tests;
 mod workshop;
@@ -14,7 +15,7 @@ mod workshop;
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use super_hydro_client::wire::{Code, Command, Values};
+use super_hydro_client::wire::{Code, Command, Join};
 
 pub use self::convert::summary;
 use self::recovery::guarded;
@@ -46,7 +47,7 @@ impl Computation {
 
     /// Opens the default model. The limits are for clients, and do not bind whoever runs the server.
     pub fn open_default(&mut self, id: SimulationId) -> Result<(), Refusal> {
-        self.open(id, None, &Values::new(), false).map_err(|trouble| trouble.refusal())
+        self.open(id, &Join::default(), false).map_err(|trouble| trouble.refusal())
     }
 
     /// Works until the queue is closed.
@@ -78,8 +79,8 @@ impl Computation {
 
     fn obey(&mut self, id: SimulationId, order: Order) {
         match (order, self.slots.get_mut(&id)) {
-            (Order::Open { model, values }, _) => {
-                if let Err(trouble) = self.open(id, model.as_deref(), &values, true) {
+            (Order::Open(join), _) => {
+                if let Err(trouble) = self.open(id, &join, true) {
                     self.report(id, Report::Gone(trouble.refusal()));
                     self.recover(id, trouble);
                 }
@@ -121,21 +122,18 @@ impl Computation {
         is_outdated
     }
 
-    fn open(
-        &mut self,
-        id: SimulationId,
-        model: Option<&str>,
-        values: &Values,
-        is_limited: bool,
-    ) -> Result<(), Trouble> {
+    fn open(&mut self, id: SimulationId, join: &Join, is_limited: bool) -> Result<(), Trouble> {
         self.count_memory_besides(id);
         let (workshop, reports) = (&self.workshop, self.reports.clone());
         let slot = guarded(|| {
-            let recipe = workshop.recipe(workshop.model(model)?, values)?;
+            let model = workshop.choose(join.model.as_deref(), join.text.as_deref())?;
+            let recipe = workshop.recipe(model, &join.values)?;
             if is_limited {
                 workshop.admit(&recipe, None)?;
             }
-            Ok(Slot::new(workshop.build(&recipe)?, Seat::new(id, reports, recipe)))
+            let simulation = workshop.build(&recipe)?;
+            let seat = Seat { from_text: join.text.is_some(), ..Seat::new(id, reports, recipe) };
+            Ok(Slot::new(simulation, seat))
         })?;
         self.slots.insert(id, slot);
         Ok(())

@@ -1,20 +1,20 @@
 //! One live simulation: its turn on the computation thread.
 
 use std::collections::VecDeque;
-use std::path::Path;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use super_hydro_client::tracers::Tracers;
 use super_hydro_client::wire::{self, Code, Measure, Message};
 use super_hydro_kernels::Axis;
+use super_hydro_models::Simulation;
 use super_hydro_models::analysis::Trust;
-use super_hydro_models::{Model, Simulation};
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::convert;
 use super::hands::Hands;
 use super::observe::Taken;
 use super::pace::Pace;
+use super::source::Source;
 use super::workshop::{Recipe, Trouble, Workshop};
 use crate::live::orders::{Asker, Refusal, Report, SimulationId, Wish};
 
@@ -22,7 +22,6 @@ use crate::live::orders::{Asker, Refusal, Report, SimulationId, Wish};
 const TRUST_PERIOD: Duration = Duration::from_secs(1);
 /// That check takes one part in this many of the time, at most.
 const TRUST_RARITY: u32 = 50;
-const FILE_PERIOD: Duration = Duration::from_millis(250);
 
 pub type Reports = UnboundedSender<(SimulationId, Report)>;
 
@@ -39,6 +38,10 @@ pub struct Seat {
     pub reports: Reports,
     /// As last described: a simulation that has panicked cannot be asked.
     pub recipe: Recipe,
+    /// The model's file, which is still watched after an `edit`.
+    pub source: Option<Source>,
+    /// Whether the model is a text that a client sent.
+    pub from_text: bool,
     pub paused: bool,
     pub watched: bool,
     pub version: u64,
@@ -57,6 +60,8 @@ impl Seat {
         Seat {
             id,
             reports,
+            source: Source::of(&recipe.model),
+            from_text: false,
             recipe,
             paused: false,
             watched: false,
@@ -110,8 +115,6 @@ pub struct Slot {
     warnings: Vec<wire::Notice>,
     /// When the next check for warnings is due, and the version at the last.
     trusted: (Instant, u64),
-    /// When the model's file is next looked at, and how it last looked.
-    file: (Instant, Option<(SystemTime, u64)>),
 }
 
 impl Slot {
@@ -127,7 +130,6 @@ impl Slot {
             trust: Trust::default(),
             warnings: Vec::new(),
             trusted: (now, 0),
-            file: (now, None),
         };
         slot.begin_epoch();
         slot.describe(true);
@@ -137,8 +139,8 @@ impl Slot {
     /// Swaps in a fresh simulation, which may be of another model.
     pub fn replace(&mut self, simulation: Simulation) {
         self.simulation = simulation;
-        (self.hands, self.trust, self.file.1) = (Hands::default(), Trust::default(), None);
-        (self.seat.model_error, self.seat.failures) = (None, None);
+        (self.hands, self.trust) = (Hands::default(), Trust::default());
+        self.seat.failures = None;
         self.begin_epoch();
         self.describe(true);
     }
@@ -172,7 +174,7 @@ impl Slot {
             model_error: self.seat.model_error.clone(),
             ..wire::State::default()
         };
-        let model = with_model.then(|| Box::new(convert::model(model)));
+        let model = with_model.then(|| Box::new(convert::model(model, self.seat.from_text)));
         self.seat.report(Report::Described { model, state: Box::new(state) });
     }
 
@@ -272,27 +274,18 @@ impl Slot {
         Ok(())
     }
 
-    /// Picks up a saved model file. Polling works on every editor and network file system.
+    /// Picks up a saved model file.
     fn check_file(&mut self, workshop: &Workshop) -> Result<(), Trouble> {
-        let now = Instant::now();
-        let Some(path) = self.simulation.model().path().filter(|_| now >= self.file.0) else {
-            return Ok(());
-        };
-        let (path, last) = (path.to_owned(), self.file.1);
-        self.file = (now + FILE_PERIOD, stamp(&path));
-        if self.file.1 == last {
-            return Ok(());
-        }
-        let model_error = match Model::from_file(&path).map_err(Trouble::from) {
-            // The first look only learns the stamp, unless the file has changed since it was read.
-            Ok(model) if last.is_none() && model.text() == self.simulation.model().text() => Ok(()),
-            Ok(model) => self.edit(&model, workshop).inspect(|()| {
+        let Some(saved) = self.seat.source.as_mut().and_then(Source::saved) else { return Ok(()) };
+        let reloaded = saved.map_err(Trouble::from).and_then(|model| {
+            self.edit(&model, workshop)?;
+            if let Some(path) = model.path() {
                 tracing::info!("reloaded {}", path.display());
-                self.seat.notify("reloaded", format!("{} was reloaded.", model.name()));
-            }),
-            Err(trouble) => Err(trouble),
-        };
-        let model_error = match model_error {
+            }
+            self.seat.notify("reloaded", format!("{} was reloaded.", model.name()));
+            Ok(())
+        });
+        let model_error = match reloaded {
             Ok(()) => None,
             Err(Trouble::Refused(refusal)) => Some(refusal.text),
             Err(worse) => return Err(worse),
@@ -306,9 +299,4 @@ impl Slot {
         }
         Ok(())
     }
-}
-
-fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
-    let metadata = path.metadata().ok()?;
-    Some((metadata.modified().ok()?, metadata.len()))
 }

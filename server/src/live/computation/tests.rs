@@ -52,7 +52,7 @@ fn set_g(g: f64) -> Command {
 /// Two simulations, each at g = 2 and three steps old.
 fn two_running() -> (Computation, Heard) {
     let (mut computation, mut heard) = start(Limits::built_in());
-    computation.round([(1, Order::Open { model: None, values: Values::new() })].into());
+    computation.round([(1, Order::Open(Join::default()))].into());
     for id in [0, 1] {
         computation.round([(id, order(1, set_g(2.0)))].into());
         computation.slots.get_mut(&id).unwrap().simulation.advance(3).unwrap();

@@ -2,7 +2,7 @@
 
 use super_hydro_client::wire::{Code, Values};
 use super_hydro_kernels::{Backend, Precision};
-use super_hydro_models::{Catalog, Error, Model, Options, Simulation};
+use super_hydro_models::{Catalog, Error, Files, Model, Options, Simulation};
 
 use super::convert::{self, Settings};
 use crate::live::orders::Refusal;
@@ -11,6 +11,8 @@ use crate::live::settings::Limits;
 /// Real numbers held for each node of each component: the solver's arrays, a snapshot, and the
 /// copies that spectra and downloads make.
 const REALS_PER_NODE: usize = 24;
+/// Names a client's text in errors.
+const ORIGIN: &str = "model";
 
 /// The values that config and flags give a model.
 pub type Configured = Box<dyn Fn(&Model) -> Result<Settings, String> + Send>;
@@ -97,9 +99,18 @@ pub struct Workshop {
 }
 
 impl Workshop {
+    /// The model that a client names, or sends as text.
+    pub fn choose(&self, name: Option<&str>, text: Option<&str>) -> Result<Model, Trouble> {
+        match (name, text) {
+            (name, None) => self.model(name),
+            (None, Some(text)) => Ok(Model::from_text(text, ORIGIN, Files::Forbidden)?),
+            _ => Err(Trouble::refused(Code::Input, "Give a model or a text, not both.")),
+        }
+    }
+
     /// The model of that name, as its file now stands, or the default one. It never opens a path
     /// that a client gave.
-    pub fn model(&self, name: Option<&str>) -> Result<Model, Trouble> {
+    fn model(&self, name: Option<&str>) -> Result<Model, Trouble> {
         let default = &self.setup.model;
         let model = match name {
             Some(name) if !name.eq_ignore_ascii_case(default.name()) => {

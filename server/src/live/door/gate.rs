@@ -127,7 +127,7 @@ impl Gate {
             let (reply, link) = match Request::decode(&bytes, self.limits.nesting) {
                 Ok(Request { command: Command::Pong { ping: 0 }, id: None }) => continue,
                 Ok(request) => self.introduce(request, granted).await.ok_or(Ending::Closed)?,
-                Err(wrong) => (Refusal::new(Code::Malformed, wrong.text).message(wrong.id), None),
+                Err(wrong) => (Refusal::new(wrong.code, wrong.text).message(wrong.id), None),
             };
             if let Message::Welcome(welcome) = &reply {
                 incoming.allow(self.largest_message(welcome.role));

@@ -18,11 +18,12 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use serde::Serialize;
 use super_hydro_client::wire::Role;
+use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
-use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout;
 
 use super::gate::{Ending, Gate, Incoming, Outgoing};
+use super::places::Place;
 use super::{guard, page};
 use crate::live::hub::Health;
 
@@ -30,9 +31,6 @@ const POLICY: &str = "default-src 'self'; img-src 'self' blob: data:; media-src 
                       connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 const LONGEST_HEAD: usize = 64 << 10;
 const SOCKET_BUFFER: usize = 16 << 10;
-
-/// A connection's place under the limit, which its WebSocket keeps.
-type Place = Arc<OwnedSemaphorePermit>;
 
 pub fn routes(gate: Arc<Gate>) -> Router {
     Router::new()
@@ -45,11 +43,15 @@ pub fn routes(gate: Arc<Gate>) -> Router {
 
 pub async fn serve(
     stream: TcpStream,
-    permit: OwnedSemaphorePermit,
+    mut place: Place,
     gate: &Gate,
     routes: Router,
 ) -> io::Result<()> {
-    let place: Place = Arc::new(permit);
+    if let Some(refusal) = place.refusal() {
+        return timeout(gate.limits.handshake(), turn_away(stream, &refusal)).await?;
+    }
+    // A WebSocket keeps its connection's place.
+    let place = Arc::new(place);
     let service = TowerToHyperService::new(routes.layer(Extension(place)));
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
@@ -59,6 +61,15 @@ pub async fn serve(
         .with_upgrades();
     // This bounds a client that never reads its reply. A WebSocket has left by then.
     timeout(gate.limits.silence(), connection).await?.map_err(io::Error::other)
+}
+
+async fn turn_away(mut stream: TcpStream, why: &str) -> io::Result<()> {
+    let head = "HTTP/1.1 503 Service Unavailable\r\nconnection: close";
+    let response = format!("{head}\r\ncontent-length: {}\r\n\r\n{why}\n", why.len() + 1);
+    stream.write_all(response.as_bytes()).await?;
+    stream.shutdown().await?;
+    // A close with unread bytes is a reset, which can overtake the reply.
+    tokio::io::copy(&mut stream, &mut tokio::io::sink()).await.map(drop)
 }
 
 async fn screen(State(gate): State<Arc<Gate>>, mut request: Request, next: Next) -> Response {
@@ -101,7 +112,7 @@ async fn health(State(gate): State<Arc<Gate>>) -> Response {
 async fn upgrade(
     State(gate): State<Arc<Gate>>,
     Extension(role): Extension<Role>,
-    Extension(place): Extension<Place>,
+    Extension(place): Extension<Arc<Place>>,
     upgrade: WebSocketUpgrade,
 ) -> Response {
     let largest = gate.largest_message(role);

@@ -4,19 +4,20 @@ pub mod gate;
 mod guard;
 mod http;
 mod page;
+pub mod places;
 pub mod zmq;
 mod zmtp;
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
 use self::gate::Gate;
+use self::places::{Place, Places};
 use crate::failure::Failure;
 
 /// The pause after a failed accept, as when descriptors have run out.
@@ -50,7 +51,7 @@ pub async fn bind(host: &str, port: u16) -> Result<TcpListener, Failure> {
 
 /// Accepts connections for ever. Dropping it frees the port.
 pub async fn keep(listener: TcpListener, gate: Arc<Gate>) {
-    let room = Arc::new(Semaphore::new(gate.limits.connections));
+    let mut places = Places::new(gate.limits.connections);
     let routes = http::routes(gate.clone());
     loop {
         let (stream, peer) = match listener.accept().await {
@@ -61,13 +62,10 @@ pub async fn keep(listener: TcpListener, gate: Arc<Gate>) {
                 continue;
             }
         };
-        let Ok(permit) = room.clone().try_acquire_owned() else {
-            turn_away(stream, gate.limits.connections);
-            continue;
-        };
+        let Some(place) = places.take() else { continue };
         let (gate, routes) = (gate.clone(), routes.clone());
         tokio::spawn(async move {
-            if let Err(error) = answer(stream, permit, &gate, routes).await {
+            if let Err(error) = answer(stream, place, &gate, routes).await {
                 tracing::debug!("{peer}: {error}");
             }
         });
@@ -76,7 +74,7 @@ pub async fn keep(listener: TcpListener, gate: Arc<Gate>) {
 
 async fn answer(
     stream: TcpStream,
-    permit: OwnedSemaphorePermit,
+    place: Place,
     gate: &Gate,
     routes: axum::Router,
 ) -> io::Result<()> {
@@ -84,22 +82,7 @@ async fn answer(
     let mut first = [0];
     match (timeout(gate.limits.handshake(), stream.peek(&mut first)).await??, first) {
         (0, _) => Ok(()),
-        (_, [zmtp::FIRST_BYTE]) => zmq::serve(stream, gate).await,
-        _ => http::serve(stream, permit, gate, routes).await,
-    }
-}
-
-/// There is no room to wait for a first byte, so the refusal is in HTTP.
-fn turn_away(stream: TcpStream, most: usize) {
-    let text =
-        format!("The server has all the {most} connections that it takes (limits.connections).\n");
-    let head = format!(
-        "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\ncontent-length: {}",
-        text.len()
-    );
-    if let Ok(mut stream) = stream.into_std() {
-        // A close with unread bytes is a reset, which can overtake the reply.
-        let _ = io::Read::read(&mut stream, &mut [0; 4096]);
-        let _ = stream.write_all(format!("{head}\r\n\r\n{text}").as_bytes());
+        (_, [zmtp::FIRST_BYTE]) => zmq::serve(stream, place, gate).await,
+        _ => http::serve(stream, place, gate, routes).await,
     }
 }

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
+use super_hydro_client::wire::{Code, Request};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
@@ -18,8 +19,10 @@ use zeromq::{
 };
 
 use super::gate::{Ending, Gate, Incoming, Outgoing};
+use super::places::Place;
 use super::zmtp::{self, Header, Screened};
 use crate::live::legacy;
+use crate::live::orders::Refusal;
 
 const OUTGOING_BUFFER: usize = 64 << 10;
 /// How long a refused client may go on sending. Closing sooner would destroy the refusal.
@@ -39,7 +42,7 @@ struct Signals {
     written: Notify,
 }
 
-pub async fn serve(stream: TcpStream, gate: &Gate) -> io::Result<()> {
+pub async fn serve(stream: TcpStream, mut place: Place, gate: &Gate) -> io::Result<()> {
     let (from_client, mut to_client) = stream.into_split();
     let mut from_client = BufReader::new(from_client);
     let (router, mut pipe) = timeout(gate.limits.handshake(), async {
@@ -57,7 +60,7 @@ pub async fn serve(stream: TcpStream, gate: &Gate) -> io::Result<()> {
     let result = tokio::select! {
         result = feed(&mut from_client, to_router, &to_client, &signals) => result,
         result = deliver(from_router, &to_client, &signals) => result,
-        () = converse(receiver, sender, &signals, gate) => Ok(()),
+        () = converse(receiver, sender, &signals, &mut place, gate) => Ok(()),
     };
     drop(to_client);
     let _ = timeout(DRAIN, tokio::io::copy_buf(&mut from_client, &mut tokio::io::sink())).await;
@@ -158,16 +161,21 @@ async fn converse(
     receiver: RouterRecvHalf,
     sender: RouterSendHalf,
     signals: &Signals,
+    place: &mut Place,
     gate: &Gate,
 ) {
     let mut requests = Requests { receiver, signals, first: None };
     let Ok(Ok(first)) = timeout(gate.limits.handshake(), requests.parts()).await else { return };
-    let replies = Replies { sender, signals, peer: first[0].clone() };
+    let mut replies = Replies { sender, signals, peer: first[0].clone() };
     // A REQ socket begins each message with an empty part, and only old clients use one.
     let is_old = first.len() > 2 && first[1].is_empty();
     requests.first = Some(first);
     if is_old {
-        legacy::serve(requests, replies, gate).await
+        legacy::serve(requests, replies, place, gate).await
+    } else if let Some(refusal) = place.refusal() {
+        let id = requests.receive().await.ok().and_then(|bytes| Request::id_in(&bytes));
+        let refusal = Refusal::new(Code::Limit, refusal).message(id).encode();
+        let _ = timeout(gate.limits.handshake(), replies.send(refusal)).await;
     } else {
         gate.serve(requests, replies, None).await
     }

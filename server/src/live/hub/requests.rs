@@ -39,7 +39,7 @@ impl Hub {
         let Request { command, id: request_id } = match request {
             Ok(request) => request,
             Err(wrong) => {
-                return self.refuse(id, wrong.id, Refusal::new(Code::Malformed, wrong.text));
+                return self.refuse(id, wrong.id, Refusal::new(wrong.code, wrong.text));
             }
         };
         // Refusing one of these would stall frames or leave a finger down.
@@ -240,8 +240,7 @@ impl Hub {
             );
             return Err(Refusal::new(Code::Limit, text));
         }
-        let Join { model, values, .. } =
-            if role == Role::Control { join.clone() } else { Join::default() };
+        let join = if role == Role::Control { join.clone() } else { Join::default() };
         self.last_room += 1;
         let room = Room {
             name: name.into(),
@@ -250,7 +249,7 @@ impl Hub {
             ..Room::default()
         };
         self.rooms.insert(self.last_room, room);
-        self.queue.push(self.last_room, Order::Open { model, values });
+        self.queue.push(self.last_room, Order::Open(join));
         Ok(self.last_room)
     }
 

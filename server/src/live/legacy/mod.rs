@@ -12,13 +12,19 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use self::dialogue::{ACTIONS, Action, Dialogue, Turn};
 use super::door::gate::{Ending, Gate};
+use super::door::places::Place;
 use super::door::zmq::{Replies, Requests};
 
 const NEEDS_TOKEN: &str = "this server needs a token, which the old clients cannot give";
 
 type Outcome<T> = Result<T, String>;
 
-pub async fn serve(mut requests: Requests<'_>, mut replies: Replies<'_>, gate: &Gate) {
+pub async fn serve(
+    mut requests: Requests<'_>,
+    mut replies: Replies<'_>,
+    place: &mut Place,
+    gate: &Gate,
+) {
     let _session = gate.count_session();
     let mut dialogue = Dialogue::default();
     let mut client: Option<Client> = None;
@@ -29,7 +35,12 @@ pub async fn serve(mut requests: Requests<'_>, mut replies: Replies<'_>, gate: &
             // Reading keeps the state current, and answers pings.
             Some(heard) = async { Some(client.as_mut()?.next().await) } => {
                 match heard {
-                    Ok(Message::Bye { .. }) => return,
+                    Ok(Message::Bye { reason, .. }) => {
+                        if reason == "quit" {
+                            gate.quit.notify_one();
+                        }
+                        return;
+                    }
                     Ok(_) | Err(Error::TimedOut(_)) => {}
                     Err(_) => client = None,
                 }
@@ -56,35 +67,50 @@ pub async fn serve(mut requests: Requests<'_>, mut replies: Replies<'_>, gate: &
             Err(Ending::Closed) => return,
         };
         let is_quit = turn == Turn::Do(Action::Quit);
-        let reply = answer(turn, &mut client, gate).await;
+        let (refusal, mut has_stopped) = (place.refusal(), false);
+        let patience =
+            if refusal.is_some() { gate.limits.handshake() } else { gate.limits.silence() };
+        let reply = answer(turn, attached(&mut client, refusal, gate), &mut has_stopped).await;
         let sending = replies.send_parts(envelope.into_iter().chain(reply));
-        if timeout(gate.limits.silence(), sending).await != Ok(true) {
+        let is_sent = timeout(patience, sending).await == Ok(true);
+        if has_stopped {
+            return gate.quit.notify_one();
+        } else if !is_sent {
             return;
         }
         client.take_if(|_| is_quit);
-        deadline = Instant::now() + gate.limits.silence();
+        deadline = Instant::now() + patience;
     }
 }
 
 /// The old clients have no time-out and no error handling, so every reply has the shape that its
 /// request expects.
-async fn answer(turn: Turn, client: &mut Option<Client>, gate: &Gate) -> Vec<Bytes> {
+async fn answer<'a>(
+    turn: Turn,
+    client: impl Future<Output = Outcome<&'a mut Client>>,
+    has_stopped: &mut bool,
+) -> Vec<Bytes> {
     let said = |outcome: Outcome<()>| vec![outcome.map_or_else(error, |()| "ok".into()).into()];
-    let client = attached(client, gate);
     match turn {
         Turn::Say(text) => vec![text.into()],
         Turn::Get(names) => vec![Json::from(get_all(client.await, names).await).to_string().into()],
         Turn::Set(values) => said(async { set(client.await?, values).await }.await),
-        Turn::Do(action) => said(async { act(client.await?, action).await }.await),
+        Turn::Do(action) => said(async { act(client.await?, action, has_stopped).await }.await),
         Turn::Density => array(async { density(client.await?).await }.await),
         Turn::Tracers => array(async { tracers(client.await?).await }.await),
     }
 }
 
 /// The client, which joins the main simulation when it is first needed.
-async fn attached<'a>(client: &'a mut Option<Client>, gate: &Gate) -> Outcome<&'a mut Client> {
+async fn attached<'a>(
+    client: &'a mut Option<Client>,
+    refusal: Option<String>,
+    gate: &Gate,
+) -> Outcome<&'a mut Client> {
     if let Some(client) = client {
         return Ok(client);
+    } else if let Some(refusal) = refusal {
+        return Err(refusal);
     } else if gate.access.is_some() {
         return Err(NEEDS_TOKEN.into());
     }
@@ -176,15 +202,32 @@ async fn set(client: &mut Client, given: Map<String, Json>) -> Outcome<()> {
     request(client, Command::Set { values }).await.map(drop)
 }
 
-async fn act(client: &mut Client, action: Action) -> Outcome<()> {
+async fn act(client: &mut Client, action: Action, has_stopped: &mut bool) -> Outcome<()> {
     let command = match action {
         Action::Pause => Command::Pause,
-        Action::Quit => Command::Quit { if_alone: true },
+        Action::Quit => {
+            *has_stopped = quit(client).await.map_err(|error| error.to_string())?;
+            return Ok(());
+        }
         Action::Reset => Command::Reset { defaults: true },
         Action::ResetTracers => Command::ResetTracers,
         Action::Start => Command::Go,
     };
     request(client, command).await.map(drop)
+}
+
+/// Whether the server stops. If it does, its `bye` comes before the reply to a later request.
+async fn quit(client: &mut Client) -> Result<bool, Error> {
+    client.send(Command::Quit { if_alone: true }).await?;
+    client.send(Command::List).await?;
+    loop {
+        match client.next().await? {
+            Message::Bye { reason, .. } => return Ok(reason == "quit"),
+            Message::Simulations { .. } => return Ok(false),
+            Message::Error { code, text, .. } => return Err(Error::Refused { code, text }),
+            _ => {}
+        }
+    }
 }
 
 async fn density(client: &mut Client) -> Outcome<(Vec<usize>, Vec<f64>)> {

@@ -118,7 +118,18 @@ fn a_wrong_request_changes_nothing() {
         load("no such model"),
         load("../models/builtin/gpe.BEC.toml"),
         Command::Edit { text: "format = ".into() },
-        Command::Edit { text: reads_a_file },
+        Command::Edit { text: reads_a_file.clone() },
+        Command::Join(Join {
+            simulation: Some("new".into()),
+            text: Some(reads_a_file),
+            ..Join::default()
+        }),
+        Command::Join(Join {
+            simulation: Some("new".into()),
+            model: Some("tiny".into()),
+            text: Some(computation::tests::TINY.into()),
+            ..Join::default()
+        }),
         Command::SetField { npy: b"\x93NUMPY".to_vec() },
         Command::Touch { touch: 0, at: [0.5; 2], strength: Some(1e30), input: None },
         Command::Watch(Watch { pixels: Some([0.0, 5.0]), ..Watch::default() }),
