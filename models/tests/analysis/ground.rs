@@ -1,7 +1,9 @@
 //! Ground states beyond the table of `super_hydro validate`.
 
 use super_hydro_models::Simulation;
-use super_hydro_models::analysis::{GROUND_STATE_TOLERANCE, Observables, ground_state, observe};
+use super_hydro_models::analysis::{
+    GROUND_STATE_TOLERANCE, Observables, ground_state, observe, vortices,
+};
 
 use crate::{MIXTURE, SMALL_TRAP, TRAP, assert_near, load, model, start};
 
@@ -122,5 +124,32 @@ fn stopping_keeps_the_best_so_far() {
             ground_state(&mut simulation, 1e-8, &mut |search| search.iterations < 5).unwrap();
         assert!(!found.converged && found.iterations == 5);
         assert_near(observe(&mut simulation).unwrap().energy, 4.0, 0.2);
+    }
+}
+
+fn assert_lowest_rotating_state(side: f64, length: f64, row: (f64, f64, usize, f64)) {
+    let (beta, omega, count, energy) = row;
+    let grid = [("Nx", side), ("Ny", side), ("dx", length / side)];
+    let mut simulation = start(TRAP, &[&grid, &[("beta", beta), ("Omega", omega)]]);
+    ground_state(&mut simulation, GROUND_STATE_TOLERANCE, &mut |_| true).unwrap();
+    assert_near(observe(&mut simulation).unwrap().energy, energy, 2e-6 * energy);
+    let field = simulation.field().unwrap();
+    assert_eq!(vortices(&simulation, &field).len(), count);
+}
+
+const TWELVE_VORTICES: (f64, f64, usize, f64) = (500.0, 0.7, 12, 6.972631);
+
+#[test]
+fn twelve_vortices_beat_thirteen_in_a_tight_box() {
+    assert_lowest_rotating_state(96.0, 16.0, TWELVE_VORTICES);
+}
+
+#[test]
+#[ignore = "slow"]
+fn rotating_states_do_not_depend_on_the_box() {
+    for row in [(100.0, 0.5, 1, 3.868922), (500.0, 0.5, 5, 8.019671), TWELVE_VORTICES] {
+        for length in [16.0, 16.64, 20.0] {
+            assert_lowest_rotating_state(128.0, length, row);
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod descent;
 mod hamiltonian;
+mod lattice;
 mod line;
 mod seeds;
 
@@ -9,7 +10,7 @@ use serde::Serialize;
 
 use self::descent::{Descent, Measure};
 use self::hamiltonian::Hamiltonian;
-use self::seeds::{Rings, roughen};
+use self::seeds::roughen;
 use super::landscape::Landscape;
 use super::{healing_length, rounded, vortices};
 use crate::{Error, Result, Simulation};
@@ -17,11 +18,6 @@ use crate::{Error, Result, Simulation};
 /// The residual that `run --ground-state` reaches. The energy's error is of the order of its square.
 pub const GROUND_STATE_TOLERANCE: f64 = 1e-8;
 
-/// Enough to rank the patterns of vortices.
-const TRIAL_TOLERANCE: f64 = 1e-4;
-const TRIAL_ITERATIONS: usize = 400;
-/// The search over counts of vortices goes on past this many that bring no gain.
-const FRUITLESS_TRIALS: usize = 2;
 const MOST_ITERATIONS: usize = 30_000;
 /// A lattice can creep round in its box for ever, for a billionth of its energy. So a residual within
 /// this factor of the tolerance is accepted, if these further iterations do not reach it.
@@ -79,7 +75,7 @@ pub fn ground_state(
         roughen(&mut minimiser.descent.field);
     }
     if needs_vortices {
-        minimiser.try_rings()?;
+        lattice::search(&mut minimiser)?;
     }
     let Measure { residual, energy, .. } = minimiser.converge(tolerance)?;
     let Minimiser { iterations, descent, is_stopped, .. } = minimiser;
@@ -151,49 +147,6 @@ impl Minimiser<'_> {
                            a point. Keep |g| N m / hbar^2 below 5.85; if it is, use a smaller dx.";
             return Err(Error::Other(problem.into()));
         }
-        Ok(())
-    }
-
-    /// Vortices must cross a barrier to enter, so descent alone stops at too few. This climbs from
-    /// a likely count in both directions, and leaves the lowest state in the descent.
-    fn try_rings(&mut self) -> Result<()> {
-        let physics = self.simulation.physics();
-        let mut cloud = self.descent.field.clone();
-        let mut lowest = self.descend(1e-2, TRIAL_ITERATIONS)?;
-        // Only the shape of the cloud is wanted.
-        for (shape, psi) in cloud.iter_mut().zip(&self.descent.field) {
-            *shape = psi.norm().into();
-        }
-        let vorticity = physics.mass * physics.rotation / physics.hbar;
-        let healing = healing_length(self.simulation, lowest.gn);
-        let rings = Rings::for_cloud(self.simulation.grid(), &cloud, vorticity, healing);
-        lowest = self.descend(TRIAL_TOLERANCE, TRIAL_ITERATIONS)?;
-        let mut best = self.descent.field.clone();
-
-        let likely = rings.likely_count();
-        let stride = likely.div_ceil(16);
-        let upwards = (likely..).step_by(stride);
-        let downwards = (1..=likely).rev().step_by(stride).skip(1);
-        for counts in [&mut { upwards } as &mut dyn Iterator<Item = usize>, &mut { downwards }] {
-            let (mut fruitless, mut lowest_this_way) = (0, f64::INFINITY);
-            for count in counts {
-                self.descent.field.copy_from_slice(&cloud);
-                rings.imprint(count, &mut self.descent.field);
-                roughen(&mut self.descent.field);
-                let trial = self.descend(TRIAL_TOLERANCE, TRIAL_ITERATIONS)?;
-                let gains = trial.energy < lowest_this_way - 1e-6 * trial.scale;
-                fruitless = if gains { 0 } else { fruitless + 1 };
-                lowest_this_way = lowest_this_way.min(trial.energy);
-                if trial.energy < lowest.energy {
-                    lowest = trial;
-                    best.copy_from_slice(&self.descent.field);
-                }
-                if fruitless == FRUITLESS_TRIALS || self.is_stopped {
-                    break;
-                }
-            }
-        }
-        self.descent.field = best;
         Ok(())
     }
 }

@@ -15,6 +15,33 @@ pub(super) fn roughen(field: &mut [Complex64]) {
     field.iter_mut().for_each(|psi| *psi *= random.random_range(0.99..1.01));
 }
 
+/// One way to lay vortices out in rings.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Pattern {
+    count: usize,
+    /// How many more the outer ring holds than in a patch of triangular lattice.
+    surplus: f64,
+    /// How far each ring is turned from the one outside it, in that one's spacings.
+    twist: f64,
+}
+
+impl Pattern {
+    /// A mirror line can hold a descent on a saddle, so the twist leaves none.
+    pub fn likeliest(count: usize) -> Pattern {
+        Pattern { count, surplus: 0.0, twist: 0.4 }
+    }
+
+    /// This one, and its rearrangements.
+    pub fn variants(self) -> [Pattern; 4] {
+        [
+            self,
+            Pattern { twist: 0.0, ..self },
+            Pattern { surplus: -1.0, ..self },
+            Pattern { surplus: 1.0, ..self },
+        ]
+    }
+}
+
 /// Rings of vortices at the density that mimics rigid rotation.
 pub(super) struct Rings {
     grid: Grid,
@@ -45,8 +72,8 @@ impl Rings {
         ((across - 1.3).max(1.0).powi(2).round() as usize).min(self.grid.points() / 16).max(1)
     }
 
-    pub fn imprint(&self, count: usize, field: &mut [Complex64]) {
-        let (centres, points) = (self.centres(count), self.grid.points());
+    pub fn imprint(&self, pattern: Pattern, field: &mut [Complex64]) {
+        let (centres, points) = (self.centres(pattern), self.grid.points());
         for (index, psi) in field.iter_mut().enumerate() {
             let [x, y] = position(&self.grid, index);
             // Two components interlace their vortices.
@@ -61,19 +88,21 @@ impl Rings {
         }
     }
 
-    fn centres(&self, count: usize) -> Vec<[f64; 2]> {
+    pub fn centres(&self, Pattern { count, mut surplus, twist }: Pattern) -> Vec<[f64; 2]> {
         let stretch = (self.spread[0] / self.spread[1]).powf(0.25);
-        let mut centres = Vec::new();
+        let (mut centres, mut turn) = (Vec::new(), 0.0);
         while centres.len() < count {
             let left = (count - centres.len()) as f64;
             // The outer ring of a patch of triangular lattice: 6 of 7, 9 of 12, 12 of 19.
             let ring = ((12.0 * left).sqrt() - 3.0).round().max(1.0);
+            let ring = (ring + std::mem::take(&mut surplus)).clamp(1.0, left);
             let inside = if left == 1.0 { 0.0 } else { left - ring / 2.0 };
             let radius = (inside / self.vorticity.abs()).sqrt();
             centres.extend((0..ring as usize).map(|place| {
-                let (sin, cos) = (TAU * place as f64 / ring).sin_cos();
+                let (sin, cos) = (TAU * (turn + place as f64 / ring)).sin_cos();
                 [radius * cos * stretch, radius * sin / stretch]
             }));
+            turn += twist / ring;
         }
         centres
     }
