@@ -115,3 +115,47 @@ fn each_component_has_its_own() {
         assert!(matches!(found[..], [Vortex { charge: -1, component: 1, .. }]), "{found:?}");
     }
 }
+
+#[test]
+fn a_giant_core_always_gives_its_winding() {
+    for winding in [12, 3, -7, 25] {
+        let mut simulation = start("gpe.BEC", &[&[("winding", f64::from(winding))]]);
+        let expected = vec![i32::signum(winding); winding.unsigned_abs() as usize];
+        for step in (0..=200).step_by(5) {
+            simulation.advance(step - simulation.steps()).unwrap();
+            for found in charges(&mut simulation) {
+                assert_eq!(found.iter().sum::<i32>(), winding, "step {step}: {found:?}");
+                if [0, 10, 100].contains(&step) && winding <= 12 {
+                    assert_eq!(found, expected, "step {step}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn noise_in_a_wide_core_cancels_across_the_seam() {
+    let mut simulation = start(UNIFORM, &[&[("Nx", 128.0), ("Ny", 128.0), ("dx", 0.5)]]);
+    load(&mut simulation, |x, y| {
+        let z = Complex64::new((TAU * x / 64.0).sin(), (TAU * y / 64.0).sin());
+        let amplitude = (1.0 + (20.0 * (z.norm() - 0.6)).tanh()) / 2.0;
+        Complex64::from_polar(amplitude, 5.0 * z.arg()) + 1e-2 * Complex64::cis(1e3 * x * y * y + x)
+    });
+    for found in both(&mut simulation) {
+        assert_eq!(found.len(), 20, "{found:?}");
+        for vortex in found {
+            let is_even = (vortex.x.abs() < 16.0) == (vortex.y.abs() < 16.0);
+            assert_eq!(vortex.charge, if is_even { 1 } else { -1 });
+        }
+    }
+}
+
+#[test]
+fn a_close_pair_is_not_noise() {
+    let mut simulation = start(UNIFORM, &[&[("Nx", 64.0), ("Ny", 64.0), ("dx", 0.5)]]);
+    load(&mut simulation, |x, y| {
+        let core = |z: Complex64| z / (1.0 + z.norm_sqr()).sqrt();
+        core(Complex64::new(x + 0.6, y - 0.1)) * core(Complex64::new(x - 0.6, 0.1 - y))
+    });
+    assert_eq!(charges(&mut simulation), [[1, -1], [1, -1]]);
+}

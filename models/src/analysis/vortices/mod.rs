@@ -1,0 +1,142 @@
+//! Lists the zeros of ψ that lie in the fluid.
+//!
+//! The density at a zero cannot tell a core from a ghost, since both are empty. A core that fluid
+//! encloses gives its net charge, unless a wall or a finger made it. Any other zero counts if fluid
+//! closes around it within a few healing lengths.
+
+mod cores;
+mod samples;
+mod zeros;
+
+use std::cell::LazyCell;
+
+use num_complex::Complex64;
+use serde::Serialize;
+use super_hydro_kernels::ImageRequest;
+
+use self::cores::Core;
+use self::samples::{Quantised, Samples};
+use self::zeros::{Finder, Zero};
+use super::healing_length;
+use super::landscape::{Landscape, finger_potential};
+use crate::{Result, Simulation};
+
+/// Fluid is where the density is above this fraction of the component's typical one.
+const FLUID: f64 = 0.05;
+/// A component thinner than this fraction of the other is noise.
+const NOISE: f64 = 1e-8;
+/// How far from a core the fluid may be, in healing lengths.
+const REACH: f64 = 3.0;
+/// A live picture has at most this many pixels along a side.
+const LONGEST_LIVE_SIDE: usize = 1024;
+
+/// A quantised vortex.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Vortex {
+    /// Physical coordinates, inside the box.
+    pub x: f64,
+    pub y: f64,
+    /// 1 if anticlockwise, else -1. A multiple vortex is listed as several single ones.
+    pub charge: i32,
+    pub component: usize,
+}
+
+/// The vortices of `field`, which is [`Simulation::field`].
+pub fn vortices(simulation: &Simulation, field: &[Complex64]) -> Vec<Vortex> {
+    let planes: Vec<_> = field.chunks_exact(simulation.grid().points()).collect();
+    find(simulation, &planes, 1)
+}
+
+/// As [`vortices`], from quantised pictures, so that the field stays on the device.
+pub fn live_vortices(simulation: &mut Simulation) -> Result<Vec<Vortex>> {
+    let grid = simulation.grid();
+    let bin = grid.nx.max(grid.ny).div_ceil(LONGEST_LIVE_SIDE);
+    let full_scale = (4.0 * simulation.density_scale()).max(f64::MIN_POSITIVE);
+    let mut pictures = Vec::new();
+    for component in 0..simulation.components() {
+        let request = ImageRequest { bin, component: Some(component), full_scale };
+        let image = simulation.solver().image(&request)?;
+        pictures.push(Quantised { image, unit: full_scale / f64::from(u16::MAX) });
+    }
+    Ok(find(simulation, &pictures, bin))
+}
+
+fn find(simulation: &Simulation, planes: &[impl Samples], bin: usize) -> Vec<Vortex> {
+    let (grid, drive) = (simulation.grid(), simulation.drive());
+    let typical: Vec<f64> = planes.iter().map(Samples::typical_density).collect();
+    let densest = typical.iter().copied().fold(0.0, f64::max);
+    // It is slow to build, and only a wide core with a charge needs it.
+    let landscape = LazyCell::new(|| Landscape::of(simulation).ok());
+    let mut found = Vec::new();
+    for (component, plane) in planes.iter().enumerate() {
+        let gn = drive.interaction[component][component] * typical[component];
+        // The other component fills a core, and widens it.
+        let reach = REACH * planes.len() as f64 * healing_length(simulation, gn);
+        let fluid = (FLUID * typical[component]).max(NOISE * densest);
+        let mut finder = Finder::new(plane, &grid, bin, reach, fluid);
+        let loose = finder.scan();
+        finder.mark_tears(&loose);
+
+        // Without interaction, the fluid has no sharp edge under a finger.
+        let expelling = if gn > 0.0 { gn.max(simulation.physics().mu) } else { f64::INFINITY };
+        let is_pressed =
+            |place| finger_potential(&drive, &grid, finder.position(place)) >= expelling;
+        let potential = |[ix, iy]: [usize; 2]| {
+            landscape.as_ref().map_or(0.0, |known| known.at(component, ix * bin, iy * bin))
+        };
+        let brim = LazyCell::new(|| potential(finder.densest_node()) + gn.max(0.0));
+        let is_walled = |core: &Core| core.nodes().any(|node| potential(node) > *brim);
+
+        let (mut kept, mut settled) = (Vec::new(), Vec::new());
+        for core in cores::enclosed(&finder.marks, finder.size) {
+            let zeros = finder.zeros_of(&core);
+            if zeros.is_empty() || core.nodes().any(|node| is_pressed(node.map(|at| at as f64))) {
+                continue;
+            }
+            let are_plain = |zeros: &[Zero]| zeros.iter().all(|zero| finder.stands_alone(zero));
+            // Two plain zeros are no noise even if opposite: they are a pair about to annihilate.
+            if zeros.len() <= 2 && are_plain(&zeros) {
+                kept.extend(&zeros);
+            } else {
+                let net = net_of(&zeros, finder.size);
+                if !are_plain(&net) && is_walled(&core) {
+                    continue;
+                }
+                kept.extend(net);
+            }
+            settled.extend(zeros.iter().map(|zero| zero.cell));
+        }
+        settled.sort_unstable();
+        kept.extend(loose.iter().filter(|zero| {
+            settled.binary_search(&zero.cell).is_err()
+                && finder.stands_alone(zero)
+                && !is_pressed(finder.place(zero))
+        }));
+        kept.sort_unstable_by_key(|zero: &Zero| zero.cell);
+        found.extend(kept.iter().map(|zero| {
+            let [x, y] = finder.position(finder.place(zero));
+            Vortex { x, y, charge: zero.charge, component }
+        }));
+    }
+    found
+}
+
+/// As many of one core's `zeros` as make up its net charge: those nearest to their middle.
+fn net_of(zeros: &[Zero], size: [usize; 2]) -> Vec<Zero> {
+    let charge: i32 = zeros.iter().map(|zero| zero.charge).sum();
+    let offset = |zero: &Zero| {
+        let [x, y] = [0, 1].map(|axis| {
+            let (apart, side) =
+                (zero.cell[axis] as f64 - zeros[0].cell[axis] as f64, size[axis] as f64);
+            apart - side * (apart / side).round()
+        });
+        Complex64::new(x, y)
+    };
+    let middle = zeros.iter().map(offset).sum::<Complex64>() / zeros.len() as f64;
+    let distance = |zero: &Zero| (offset(zero) - middle).norm_sqr();
+    let mut net: Vec<Zero> =
+        zeros.iter().copied().filter(|zero| zero.charge * charge > 0).collect();
+    net.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+    net.truncate(charge.unsigned_abs() as usize);
+    net
+}

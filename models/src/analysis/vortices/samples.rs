@@ -1,0 +1,96 @@
+//! A field, or a quantised picture of one, as the search for vortices reads it.
+
+use std::f64::consts::TAU;
+use std::sync::LazyLock;
+
+use num_complex::Complex64;
+use super_hydro_kernels::Image;
+
+use crate::analysis::per;
+
+/// One component's values, indexed `[ix, iy]`.
+pub(super) trait Samples {
+    fn density(&self, index: usize) -> f64;
+    fn value(&self, index: usize) -> Complex64;
+    /// The density that a particle sees on average, `Σn² / Σn`.
+    fn typical_density(&self) -> f64;
+    /// Writes the [`marks`] of every node.
+    fn mark(&self, floor: f64, fluid: f64, plane: &mut [u8]);
+}
+
+/// A cell can hold a zero only if its corners have all these marks between them.
+pub(super) const EVERY_SIGN: u8 = 0b1111;
+/// Above the floor of noise.
+pub(super) const OCCUPIED: u8 = 1 << 4;
+/// Too thin to be fluid.
+pub(super) const EMPTY: u8 = 1 << 5;
+
+fn marks(is_left: bool, is_below: bool, is_occupied: bool, is_empty: bool) -> u8 {
+    let signs = (1 + u8::from(is_left)) | (4 + 4 * u8::from(is_below));
+    signs | (OCCUPIED * u8::from(is_occupied)) | (EMPTY * u8::from(is_empty))
+}
+
+impl Samples for &[Complex64] {
+    fn density(&self, index: usize) -> f64 {
+        self[index].norm_sqr()
+    }
+
+    fn value(&self, index: usize) -> Complex64 {
+        self[index]
+    }
+
+    fn typical_density(&self) -> f64 {
+        let densities = self.iter().map(Complex64::norm_sqr);
+        per(densities.clone().map(|n| n * n).sum(), densities.sum())
+    }
+
+    fn mark(&self, floor: f64, fluid: f64, plane: &mut [u8]) {
+        for (mark, psi) in plane.iter_mut().zip(*self) {
+            let density = psi.norm_sqr();
+            *mark = marks(psi.re <= 0.0, psi.im < 0.0, density > floor, density <= fluid);
+        }
+    }
+}
+
+pub(super) struct Quantised {
+    pub image: Image,
+    /// The density of one level.
+    pub unit: f64,
+}
+
+impl Samples for Quantised {
+    fn density(&self, index: usize) -> f64 {
+        f64::from(self.image.density[index]) * self.unit
+    }
+
+    fn value(&self, index: usize) -> Complex64 {
+        // Half a level of phase turns the whole field, and keeps every value off the axes.
+        static TURNS: LazyLock<[Complex64; 256]> = LazyLock::new(|| {
+            std::array::from_fn(|level| Complex64::cis(TAU * (level as f64 + 0.5) / 256.0))
+        });
+        let amplitude = f64::from(self.image.density[index]).max(0.1).sqrt();
+        TURNS[usize::from(self.image.phase[index])] * amplitude
+    }
+
+    fn typical_density(&self) -> f64 {
+        let sums = |(first, second): (u64, u64), &level: &u16| {
+            let level = u64::from(level);
+            (first.wrapping_add(level), second.wrapping_add(level.wrapping_mul(level)))
+        };
+        let (first, second) = self.image.density.iter().fold((0, 0), sums);
+        per(second as f64, first as f64) * self.unit
+    }
+
+    fn mark(&self, floor: f64, fluid: f64, plane: &mut [u8]) {
+        let [floor, fluid] = [floor, fluid].map(|density| (density / self.unit) as u16);
+        let pixels = self.image.phase.iter().zip(&self.image.density);
+        for (mark, (&phase, &density)) in plane.iter_mut().zip(pixels) {
+            *mark = marks(
+                phase.wrapping_sub(64) < 128,
+                phase >= 128,
+                density > floor,
+                density <= fluid,
+            );
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Finds the cells around which the phase winds, and judges each by its own surroundings.
+
+use std::f64::consts::FRAC_1_SQRT_2;
+
+use num_complex::Complex64;
+use super_hydro_kernels::{Axis, Grid};
+
+use super::cores::{CORE, Core, TORN};
+use super::samples::{EMPTY, EVERY_SIGN, OCCUPIED, Samples};
+
+/// Below this ratio of its axes, a core is a stretch of a dark soliton, where noise makes zeros.
+const FLATTEST_CORE: f64 = 0.04;
+const MOST_SAMPLES_ALONG_A_RAY: f64 = 6.0;
+/// The mark of a node that has been tested for a tear.
+const TESTED: u8 = 1 << 7;
+
+/// The steps to the corners of a cell, anticlockwise.
+const CORNERS: [[isize; 2]; 4] = [[0, 0], [1, 0], [1, 1], [0, 1]];
+const SIDES: [[isize; 2]; 4] = [[1, 0], [0, 1], [-1, 0], [0, -1]];
+
+/// A cell around which the phase winds.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Zero {
+    /// Its lower left node.
+    pub cell: [usize; 2],
+    pub charge: i32,
+}
+
+pub(super) struct Finder<'a, S> {
+    samples: &'a S,
+    grid: &'a Grid,
+    bin: usize,
+    pub size: [usize; 2],
+    /// The length of a ray along each axis, in samples.
+    reach: [f64; 2],
+    fluid: f64,
+    /// Of each node.
+    pub marks: Vec<u8>,
+}
+
+impl<'a, S: Samples> Finder<'a, S> {
+    pub fn new(samples: &'a S, grid: &'a Grid, bin: usize, reach: f64, fluid: f64) -> Self {
+        let size = grid.binned(bin);
+        let reach = Axis::BOTH.map(|axis| {
+            let samples = reach / (grid.spacing(axis) * bin as f64);
+            samples.max(2.0).min(size[axis as usize] as f64 / 4.0)
+        });
+        // The density at the corners of the cell that holds a triple vortex.
+        let floor = fluid * (0.5 / reach[0].max(reach[1])).powi(6).min(1e-3);
+        let mut marks = vec![0; size[0] * size[1]];
+        samples.mark(floor, fluid, &mut marks);
+        Finder { samples, grid, bin, size, reach, fluid, marks }
+    }
+
+    /// The zeros that are not deep in emptiness.
+    pub fn scan(&self) -> Vec<Zero> {
+        const WANTED: u8 = EVERY_SIGN | OCCUPIED;
+        let [nx, ny] = self.size;
+        let row = |ix: usize| &self.marks[ix % nx * ny..][..ny];
+        let (mut zeros, mut edges, mut cells) = (Vec::new(), vec![0; ny + 1], vec![0; ny]);
+        for ix in 0..nx {
+            for (edge, (left, right)) in edges.iter_mut().zip(row(ix).iter().zip(row(ix + 1))) {
+                *edge = left | right;
+            }
+            edges[ny] = edges[0];
+            for (cell, (below, above)) in cells.iter_mut().zip(edges.iter().zip(&edges[1..])) {
+                *cell = (below | above) & WANTED;
+            }
+            if cells.contains(&WANTED) {
+                let likely = (0..ny).filter(|&iy| cells[iy] == WANTED);
+                zeros.extend(likely.filter_map(|iy| self.zero_in([ix, iy])));
+            }
+        }
+        zeros
+    }
+
+    /// Marks the fluid next to `zeros` whose phase turns by a right angle or more from node to node.
+    /// A freshly imprinted core is not yet empty, but is torn like this, and full of false zeros.
+    pub fn mark_tears(&mut self, zeros: &[Zero]) {
+        let mut pending: Vec<[usize; 2]> = Vec::new();
+        for zero in zeros {
+            pending.extend(CORNERS.map(|step| self.beside(zero.cell, step)));
+            while let Some(node) = pending.pop() {
+                let index = self.index(node);
+                if self.marks[index] & (EMPTY | TESTED) != 0 {
+                    continue;
+                }
+                self.marks[index] |= TESTED;
+                let here = self.samples.value(index).conj();
+                let is_torn = SIDES.iter().any(|&step| {
+                    let next = self.index(self.beside(node, step));
+                    self.marks[next] & EMPTY == 0 && (here * self.samples.value(next)).re <= 0.0
+                });
+                if is_torn {
+                    self.marks[index] |= TORN;
+                    let around = SIDES.iter().chain(&[[1, 1], [1, -1], [-1, 1], [-1, -1]]);
+                    pending.extend(around.map(|&step| self.beside(node, step)));
+                }
+            }
+        }
+    }
+
+    /// Every zero in a cell that touches `core`. Their charges add up to the winding round it.
+    pub fn zeros_of(&self, core: &Core) -> Vec<Zero> {
+        let mut zeros = Vec::new();
+        for node in core.nodes() {
+            for (corner, [x, y]) in CORNERS.into_iter().enumerate() {
+                let cell = self.beside(node, [-x, -y]);
+                let marks = self.corners(cell).map(|index| self.marks[index]);
+                // A cell is counted from the first of its corners that is in the core.
+                if marks[..corner].iter().all(|mark| mark & CORE == 0)
+                    && marks.iter().fold(0, |all, mark| all | mark) & EVERY_SIGN == EVERY_SIGN
+                {
+                    zeros.extend(self.zero_in(cell));
+                }
+            }
+        }
+        zeros
+    }
+
+    /// Whether the zero is round, with fluid close on every side.
+    pub fn stands_alone(&self, zero: &Zero) -> bool {
+        !self.is_flat(self.values(zero.cell)) && self.is_surrounded(self.place(zero))
+    }
+
+    /// Where the zero is, in samples.
+    pub fn place(&self, zero: &Zero) -> [f64; 2] {
+        let [x, y] = bilinear_zero(self.values(zero.cell));
+        [zero.cell[0] as f64 + x, zero.cell[1] as f64 + y]
+    }
+
+    /// The physical coordinates of a place.
+    pub fn position(&self, place: [f64; 2]) -> [f64; 2] {
+        Axis::BOTH.map(|axis| {
+            let node = (place[axis as usize] + 0.5) * self.bin as f64 - 0.5;
+            let length = self.grid.length(axis);
+            (node * self.grid.spacing(axis)) % length - length / 2.0
+        })
+    }
+
+    pub fn densest_node(&self) -> [usize; 2] {
+        let densities = (0..self.marks.len()).map(|index| (index, self.samples.density(index)));
+        let index = densities.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(index, _)| index);
+        [index / self.size[1], index % self.size[1]]
+    }
+
+    fn index(&self, [ix, iy]: [usize; 2]) -> usize {
+        ix * self.size[1] + iy
+    }
+
+    /// The node at most one step away along each axis, across the seam if need be.
+    fn beside(&self, node: [usize; 2], step: [isize; 2]) -> [usize; 2] {
+        [0, 1].map(|axis| match node[axis].checked_add_signed(step[axis]) {
+            None => self.size[axis] - 1,
+            Some(next) if next == self.size[axis] => 0,
+            Some(next) => next,
+        })
+    }
+
+    fn corners(&self, cell: [usize; 2]) -> [usize; 4] {
+        CORNERS.map(|step| self.index(self.beside(cell, step)))
+    }
+
+    fn values(&self, cell: [usize; 2]) -> [Complex64; 4] {
+        self.corners(cell).map(|index| self.samples.value(index))
+    }
+
+    fn zero_in(&self, cell: [usize; 2]) -> Option<Zero> {
+        let corners = self.values(cell);
+        let charge: i32 = (0..4).map(|side| crossing(corners[side], corners[(side + 1) % 4])).sum();
+        (charge != 0).then_some(Zero { cell, charge })
+    }
+
+    /// Whether the corners lie almost on one line through the origin.
+    fn is_flat(&self, corners: [Complex64; 4]) -> bool {
+        let aspect = (self.grid.dx / self.grid.dy).min(self.grid.dy / self.grid.dx);
+        let along = corners.iter().map(|z| z * z).sum::<Complex64>().norm_sqr().sqrt();
+        let total: f64 = corners.iter().map(Complex64::norm_sqr).sum();
+        total - along < (FLATTEST_CORE * aspect).powi(2) * (total + along)
+    }
+
+    /// One ray may run along a soliton or through another core, but two neighbours may not.
+    fn is_surrounded(&self, place: [f64; 2]) -> bool {
+        const D: f64 = FRAC_1_SQRT_2;
+        const AXES: [[f64; 2]; 4] = [[1.0, 0.0], [0.0, 1.0], [-1.0, 0.0], [0.0, -1.0]];
+        const DIAGONALS: [[f64; 2]; 4] = [[D, D], [-D, D], [-D, -D], [D, -D]];
+        let meets = |direction| self.meets_fluid(place, direction);
+        (0..4)
+            .all(|ray| meets(AXES[ray]) || meets(DIAGONALS[ray]) && meets(DIAGONALS[(ray + 3) % 4]))
+    }
+
+    fn meets_fluid(&self, from: [f64; 2], direction: [f64; 2]) -> bool {
+        let count = self.reach[0].max(self.reach[1]).ceil().min(MOST_SAMPLES_ALONG_A_RAY);
+        (1..=count as usize).rev().any(|sample| {
+            let [ix, iy] = [0, 1].map(|axis| {
+                let along = direction[axis] * self.reach[axis] * sample as f64 / count;
+                (from[axis] + along + self.size[axis] as f64 + 0.5) as usize % self.size[axis]
+            });
+            self.samples.density(ix * self.size[1] + iy) > self.fluid
+        })
+    }
+}
+
+/// 1 if the straight path crosses the positive real axis upwards, and -1 if downwards.
+fn crossing(from: Complex64, to: Complex64) -> i32 {
+    let turn = from.re * to.im - from.im * to.re;
+    match (from.im < 0.0, to.im < 0.0) {
+        (true, false) if turn > 0.0 => 1,
+        (false, true) if turn < 0.0 => -1,
+        _ => 0,
+    }
+}
+
+/// Where in the unit square the interpolation of anticlockwise `corners` is zero.
+fn bilinear_zero([a, b, c, d]: [Complex64; 4]) -> [f64; 2] {
+    let (along_x, along_y, twist) = (b - a, d - a, a - b + c - d);
+    let cross = |p: Complex64, q: Complex64| p.re * q.im - p.im * q.re;
+    let [mut x, mut y] = [0.5, 0.5];
+    for _ in 0..6 {
+        let value = a + along_x * x + along_y * y + twist * (x * y);
+        let (slope_x, slope_y) = (along_x + twist * y, along_y + twist * x);
+        let determinant = cross(slope_x, slope_y);
+        if !determinant.is_normal() {
+            break;
+        }
+        x = (x - cross(value, slope_y) / determinant).clamp(0.0, 1.0);
+        y = (y - cross(slope_x, value) / determinant).clamp(0.0, 1.0);
+    }
+    [x, y]
+}
