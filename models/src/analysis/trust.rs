@@ -66,7 +66,8 @@ struct Baseline {
 impl Trust {
     /// The warnings that hold now, given what [`observe`](super::observe) has just measured. Call
     /// it at the start, and then now and again. It fails with [`Error::BlewUp`] once the field is
-    /// noise: splitting keeps the norm, so that seldom shows as NaN.
+    /// noise: splitting keeps the norm, so that seldom shows as NaN. A formula that is no longer
+    /// finite is bad input instead.
     pub fn check(
         &mut self,
         simulation: &mut Simulation,
@@ -95,6 +96,7 @@ impl Trust {
             || self.seen.iter().any(|seen| seen.code == "collapse");
         let wall = transparent_wall(simulation, &survey)?;
         if !now.energy.is_finite() || ran_away && !has_other_cause {
+            simulation.check_formulas()?;
             return Err(blew_up(simulation, &step, wall));
         }
         let is_cooled = simulation.physics().cooling > NO_COOLING

@@ -91,6 +91,12 @@ impl Model {
             )));
         }
         let table = parse_toml(text, origin)?;
+        if table.contains_key("super_hydro") && table.contains_key("run") {
+            return Err(Error::Input(format!(
+                "{origin}: this is the record of a run, not a model. `super_hydro run` repeats it, \
+                 and `super_hydro models` with --source prints its model."
+            )));
+        }
         let (mut contents, has_speed) =
             Contents::read(Section::new("", &table), text, origin, files)
                 .map_err(|fault| fault.in_file(origin, text))?;

@@ -46,6 +46,11 @@ impl Timeline {
         drive
     }
 
+    /// Fails if the interaction cannot be used at `time`.
+    pub(super) fn check(&self, time: f64) -> Result<(), Fault> {
+        check_interaction(&self.interaction, time)
+    }
+
     pub fn is_steady(&self) -> bool {
         self.inputs.is_empty() && self.interaction.iter().all(|entry| entry.constant().is_some())
     }
@@ -131,7 +136,9 @@ impl Local {
 fn check_interaction(entries: &[Program], now: f64) -> Result<(), Fault> {
     let values: Vec<f64> = entries.iter().map(|entry| entry.at(now, &mut Vec::new())).collect();
     if let Some(value) = values.iter().find(|value| !value.is_finite()) {
-        return Err(Fault::not_finite("equation.g", *value, ""));
+        let varies = entries.iter().any(|entry| entry.depends_on(Uses::TIME));
+        let place = if varies { format!(" at t = {now}") } else { String::new() };
+        return Err(Fault::not_finite("equation.g", *value, &place));
     }
     match values[..] {
         [_, g12, g21, _] if (g12 - g21).abs() > 1e-12 * g12.abs() => Err(Fault::new(

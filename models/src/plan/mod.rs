@@ -160,6 +160,12 @@ impl Plan {
         self.local.terms(self.formulas(), &self.grid, offsets, now).map_err(|f| self.blame(f))
     }
 
+    /// Fails if a formula is not finite at `time`.
+    pub fn check_at(&self, time: f64) -> Result<()> {
+        self.timeline.check(time).map_err(|fault| self.blame(fault))?;
+        self.terms([0.0; 2], time).map(drop)
+    }
+
     /// The start as its formulas give it, before it is relaxed and imprinted.
     pub fn raw_start(&self) -> Result<Vec<Complex64>> {
         self.start.field(self.formulas(), &self.grid).map_err(|fault| self.blame(fault))

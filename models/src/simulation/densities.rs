@@ -3,6 +3,7 @@
 use num_complex::Complex64;
 use super_hydro_kernels::{Grid, MAX_COMPONENTS, Precision};
 
+use super::Simulation;
 use crate::error::{Error, Result};
 use crate::fingers::Medium;
 use crate::plan::{Plan, Scalars};
@@ -48,20 +49,12 @@ impl Densities {
             sums = [sums[0] + here[0], sums[1] + here[1]];
             squares += total * total;
         }
-        let (least, most) =
-            if precision == Precision::F32 { (1e-30, 1e30) } else { (1e-150, 1e150) };
-        match peak[0] + peak[1] {
-            0.0 => Err(Error::Input("the field is zero everywhere. Give it some density.".into())),
-            density if !(least..most).contains(&density) => Err(Error::Input(format!(
-                "the field's peak density, {density:.1e}, is beyond the reach of {precision}. \
-                 Choose units that bring it nearer to 1."
-            ))),
-            _ => Ok(Densities {
-                peak,
-                mean: sums.map(|sum| sum / points as f64),
-                bulk: squares / (sums[0] + sums[1]),
-            }),
-        }
+        check_peak(peak[0] + peak[1], precision)?;
+        Ok(Densities {
+            peak,
+            mean: sums.map(|sum| sum / points as f64),
+            bulk: squares / (sums[0] + sums[1]),
+        })
     }
 
     /// The scales of the fluid under the interaction that `plan` has at time 0.
@@ -76,5 +69,31 @@ impl Densities {
             (first * felt(g[0], self.mean) + second * felt(g[1], self.mean)) / (first + second);
         let own_speed = (usable(mean_field).unwrap_or(mu.abs()) / mass).sqrt();
         Medium { hbar, mass, mu, sound_speed: sound_speed.unwrap_or(own_speed) }
+    }
+}
+
+impl Simulation {
+    /// Fails as [`Simulation::new`] would if `field` is too thin or too dense to start from, so that
+    /// the caller can say where it came from.
+    pub fn check_density(
+        field: &[Complex64],
+        components: usize,
+        precision: Precision,
+    ) -> Result<()> {
+        let points = field.len() / components.max(1);
+        let total = |node: usize| field[node..].iter().step_by(points).map(|v| v.norm_sqr()).sum();
+        check_peak((0..points).map(total).fold(0.0, f64::max), precision)
+    }
+}
+
+fn check_peak(density: f64, precision: Precision) -> Result<()> {
+    let (least, most) = if precision == Precision::F32 { (1e-30, 1e30) } else { (1e-150, 1e150) };
+    match density {
+        0.0 => Err(Error::Input("the field is zero everywhere. Give it some density.".into())),
+        density if !(least..most).contains(&density) => Err(Error::Input(format!(
+            "the field's peak density, {density:.1e}, is beyond the reach of {precision}. \
+             Choose units that bring it nearer to 1."
+        ))),
+        _ => Ok(()),
     }
 }

@@ -2,6 +2,7 @@
 
 mod change;
 mod densities;
+mod finite;
 mod launch;
 
 use num_complex::Complex64;
@@ -50,6 +51,8 @@ struct Clock {
     /// The step and the time at which `dt` last changed.
     mark: (u64, f64),
     dt: f64,
+    /// The last step at which the field was known to be finite, or the mark if that is later.
+    checked: u64,
 }
 
 impl Clock {
@@ -60,7 +63,8 @@ impl Clock {
 
     fn set_dt(&mut self, dt: f64) {
         if dt != self.dt {
-            *self = Clock { steps: self.steps, mark: (self.steps, self.time(0.0)), dt };
+            let steps = self.steps;
+            *self = Clock { steps, mark: (steps, self.time(0.0)), dt, checked: steps };
         }
     }
 }
@@ -119,26 +123,6 @@ impl Simulation {
             }
         }
         Ok(())
-    }
-
-    /// Waits for the steps under way, and fails if the field has blown up.
-    pub fn check_finite(&mut self) -> Result<()> {
-        if self.solver.is_finite()? {
-            return Ok(());
-        }
-        let or_formula = match self.plan.timeline.is_steady() {
-            true => "",
-            false => " A formula of t that is no longer finite does the same.",
-        };
-        Err(Error::BlewUp(format!(
-            "{} blew up: the field is not finite at t = {:.6} (step {}). \
-             Try a smaller dt than {:.3e}, such as dt={:.1e}.{or_formula}",
-            self.model().name(),
-            self.time(),
-            self.steps(),
-            self.dt(),
-            self.dt() / 4.0,
-        )))
     }
 
     /// Sets `dt` so that `duration` is ceil(duration/dt) equal steps, and returns that count.

@@ -131,15 +131,43 @@ fn relaxing_finds_the_ground_state_of_a_trap_at_the_files_norm() {
 }
 
 #[test]
-fn a_blow_up_is_reported_and_a_reset_recovers() {
+fn a_formula_that_turns_nan_is_named_and_a_reset_recovers() {
     let text = "grid.Nx = 8\n[[component]]\namplitude = 1\npotential = 'sqrt(1 - t)*x'";
     let mut simulation = start(&model(text).unwrap(), "dt=0.1", F64);
     simulation.advance(10).unwrap();
     simulation.check_finite().unwrap();
     simulation.advance(2).unwrap();
-    let Err(Error::BlewUp(message)) = simulation.check_finite() else { panic!("it is NaN by now") };
-    assert_says(&message, "smaller dt");
+    let message = refusal(simulation.check_finite());
+    assert_says(&message, "component.potential");
+    assert_says(&message, "t = 1.05");
     simulation.reset().unwrap();
     simulation.advance(2).unwrap();
     simulation.check_finite().unwrap();
+}
+
+#[test]
+fn a_formula_is_named_even_if_it_is_finite_again() {
+    for (equation, potential, key) in [
+        ("g = 1", "sqrt(abs(t - 1.05) - 0.01)*x", "component.potential"),
+        ("g = 1", "sqrt(abs(t - 1.05) + x^2 - 0.01)", "x = 0"),
+        ("g = 'sqrt(abs(t - 1.05) - 0.01)'", "0", "equation.g"),
+    ] {
+        let text = format!(
+            "grid.Nx = 8\nequation.{equation}\n[[component]]\namplitude = 1\npotential = '{potential}'"
+        );
+        let mut simulation = start(&model(&text).unwrap(), "dt=0.1", F64);
+        simulation.advance(30).unwrap();
+        let message = refusal(simulation.check_finite());
+        assert_says(&message, key);
+        assert_says(&message, "t = 1.05");
+    }
+}
+
+#[test]
+fn a_blow_up_with_finite_formulas_is_not_bad_input() {
+    let text = "grid.Nx = 8\nequation.g = 1e308\n[[component]]\namplitude = 1e3\npotential = 't*x'";
+    let mut simulation = start(&model(text).unwrap(), "dt=0.1", F64);
+    simulation.advance(2).unwrap();
+    let Err(Error::BlewUp(message)) = simulation.check_finite() else { panic!("it is NaN by now") };
+    assert_says(&message, "smaller dt");
 }

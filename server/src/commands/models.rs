@@ -20,7 +20,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, settings: &Settings) -> Result<(), Failure> {
-    let model = settings.model()?;
+    let (model, recorded) = match super::run::recorded(settings)? {
+        Some((model, values)) => (model, Some(values)),
+        None => (settings.model()?, None),
+    };
     if !settings.is_from_flag("server.model") {
         if args.source {
             return Err(Failure::input("--source needs a model, as in: models gpe.BEC --source"));
@@ -30,7 +33,7 @@ pub fn run(args: Args, settings: &Settings) -> Result<(), Failure> {
     if args.source {
         return cli::print(model.text().trim_end());
     }
-    let values = settings.values_for(&model)?;
+    let values = recorded.map_or_else(|| settings.values_for(&model), Ok)?;
     model.check(&values)?;
     let grid = model.grid(&values)?;
     if !args.json {
@@ -63,7 +66,7 @@ fn as_json(model: &Model) -> serde_json::Value {
 
 fn describe(model: &Model, grid: Grid, values: &[(String, Value)]) -> String {
     let row = |parameter: &Parameter| {
-        let value = match values.iter().find(|(name, _)| *name == parameter.name) {
+        let value = match values.iter().rfind(|(name, _)| *name == parameter.name) {
             Some((_, value)) => format!("{value} (default {})", parameter.default),
             None => parameter.default.to_string(),
         };

@@ -115,11 +115,15 @@ fn initial_arrays() {
     field[3 * 8 + 5].im = f64::NAN;
     sandbox.write_field("nan.npy", &WAVE_SHAPE, &field);
     sandbox.write("text.npy", "1, 2, 3");
+    sandbox.write_field("zero.npy", &WAVE_SHAPE, &[Complex64::ZERO; 128]);
+    sandbox.write_field("huge.npy", &WAVE_SHAPE, &[Complex64::new(1e100, 0.0); 128]);
     let cases: &[&[&str]] = &[
         &["turned.npy", "8, 16", "16, 8"],
         &["short.npy", "cut short"],
         &["nan.npy", "NaN", "3, 5"],
         &["text.npy", "save"],
+        &["zero.npy", "zero everywhere"],
+        &["huge.npy", "peak density"],
         &["absent.npy", "no such file"],
     ];
     for phrases in cases {
@@ -136,4 +140,22 @@ fn a_grid_too_large_for_memory() {
     sandbox.refuses(&format!("run gpe.BEC {grid} --steps 1 --out out"), &["memory", "Nx"]);
     sandbox.refuses(&format!("models gpe.BEC {grid}"), &["memory", "Nx"]);
     assert!(!sandbox.path("out").exists());
+}
+
+#[test]
+fn a_formula_that_turns_nan_is_not_blamed_on_dt() {
+    let sandbox = Sandbox::new();
+    for (potential, time) in [("sqrt(8.01+x-t)", 0.1), ("sqrt(1-t)*x^2/2", 2.0)] {
+        let text = format!(
+            "format = 1\nname = 'late'\ntitle = 'Late'\ngrid = {{ Nx = 32, Ny = 32, dx = 0.5 }}\n\
+             equation.g = 1\n[[component]]\namplitude = 'exp(-x^2 - y^2)'\npotential = '{potential}'"
+        );
+        sandbox.write("late.toml", text);
+        for sampling in [1, 1000] {
+            sandbox.refuses(
+                &format!("run late.toml --time {time} --sample-every {sampling} --out out --force"),
+                &["late.toml", "component.potential", "NaN at x = -8, y = -8, t = "],
+            );
+        }
+    }
 }

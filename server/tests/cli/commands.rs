@@ -75,3 +75,13 @@ fn closed_pipes_are_no_failure() {
     }
     assert_eq!(sandbox.summary("out")["steps"], 1);
 }
+
+#[test]
+fn models_describes_the_model_of_an_earlier_run() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("run wave.toml --steps 0 --set Nx=32 --set Ny=4 --out flow");
+    assert!(sandbox.ok("models flow/run.toml --set Ny=6").stdout.contains("32 x 6 nodes"));
+    let source = sandbox.ok("models flow/run.toml --source").stdout;
+    assert_eq!(source.trim_end(), sandbox.text("wave.toml").trim_end());
+    sandbox.refuses("config --model flow/run.toml", &["flow/run.toml", "record of a run"]);
+}

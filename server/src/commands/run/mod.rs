@@ -13,7 +13,7 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use super_hydro_kernels::Grid;
-use super_hydro_models::{Options, Simulation, io};
+use super_hydro_models::{Model, Options, Simulation, Value, io};
 
 use crate::cli;
 use crate::config::Settings;
@@ -76,6 +76,10 @@ pub fn run(args: Args, settings: &Settings) -> Result<(), Failure> {
     let backend = settings.backend()?;
     let mut folder = Folder::claim(&args.out, args.force)?;
     let initial = plan.initial.as_ref().map(|path| io::read_npy(path, &shape)).transpose()?;
+    if let (Some(path), Some(field)) = (&plan.initial, &initial) {
+        Simulation::check_density(field, plan.model.components(), plan.precision)
+            .map_err(|problem| Failure::input(format!("{}: {problem}", path.display())))?;
+    }
     let options = Options { initial };
     let mut simulation =
         Simulation::new(&plan.model, &plan.values, &backend, plan.precision, options)?;
@@ -101,6 +105,15 @@ pub fn run(args: Args, settings: &Settings) -> Result<(), Failure> {
         args.out.join(folder::FIELD).display()
     )))
 }
+
+/// The model and the values of the run that MODEL records, with `--set` applied, if it records one.
+pub fn recorded(settings: &Settings) -> Result<Option<(Model, Values)>, Failure> {
+    let Some(Plan { model, mut values, .. }) = Plan::recorded(settings)? else { return Ok(None) };
+    values.extend(settings.flag_values(&model)?);
+    Ok(Some((model, values)))
+}
+
+type Values = Vec<(String, Value)>;
 
 /// The shape of a field in a `.npy` file.
 fn shape(components: usize, grid: Grid) -> Vec<usize> {

@@ -35,10 +35,15 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(args: &Args, settings: &Settings) -> Result<Plan, Failure> {
-        match record::read(Path::new(&settings.get::<String>("server.model")?))? {
+        match Plan::recorded(settings)? {
             Some(earlier) => earlier.amended(args, settings),
             None => Plan::fresh(args, settings),
         }
+    }
+
+    /// The earlier run, if MODEL is a `run.toml`.
+    pub fn recorded(settings: &Settings) -> Result<Option<Plan>, Failure> {
+        record::read(Path::new(&settings.get::<String>("server.model")?))
     }
 
     fn fresh(args: &Args, settings: &Settings) -> Result<Plan, Failure> {
