@@ -1,6 +1,7 @@
 # make run        builds super_hydro and opens the page. It needs only Rust. ARGS="..." adds flags.
 # make test       every lint and test. It fetches its own tools, into .tools and server/node_modules.
 # make test-full  the same, and the slow trials.
+# make fuzz       fuzzes each parser of strangers' bytes, for FUZZ_SECONDS.
 # make lint       the formatters' checks, the linters and the type checkers alone.
 # make format     rewrites the sources in the house style.
 
@@ -12,16 +13,33 @@ PYTHON_SOURCES = $(shell find . \( -name '.?*' -o -name target -o -name node_mod
 	-prune -o -name '*.py' -print)
 
 .DEFAULT_GOAL := run
-.PHONY: run test test-full test-rust test-page lint lint-rust lint-python lint-page format rust packages
+.PHONY: run test test-full test-slow test-rust test-page fuzz
+.PHONY: lint lint-rust lint-python lint-page format rust packages
 
 run: rust
 	cargo run --release --locked -- $(ARGS)
 
 test: lint test-rust test-page cuda-check
 
+test-full: test test-slow fuzz
+
 # The tests named on_cuda need the stand-in driver, and cuda-check has run them.
-test-full: test
+test-slow: rust packages
 	cargo test --workspace --locked -- --ignored --skip on_cuda
+
+FUZZ_SECONDS ?= 120
+FUZZ := --manifest-path server/fuzz/Cargo.toml
+FUZZ_TARGETS := $(patsubst server/fuzz/targets/%.rs,fuzz-%,$(wildcard server/fuzz/targets/*.rs))
+
+fuzz: $(FUZZ_TARGETS)
+
+# The parsers have no unsafe code, so they need no sanitizer, and so no nightly compiler.
+fuzz-%: $(TOOLS)/bin/cargo-fuzz | packages
+	cd server && ../$< run --sanitizer none --debug-assertions $* -- \
+		-max_total_time=$(FUZZ_SECONDS) -verbosity=0 -print_final_stats=1
+
+$(TOOLS)/bin/cargo-fuzz: | rust
+	cargo install --quiet --debug --root $(TOOLS) cargo-fuzz@0.13.2
 
 test-rust: rust packages
 	cargo test --workspace --locked
@@ -35,6 +53,8 @@ lint: lint-rust lint-python lint-page
 lint-rust: rust
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo fmt $(FUZZ) --check
+	cargo clippy $(FUZZ) --locked -- -D warnings
 
 lint-python: $(PYTHON_TOOLS)/ready
 	$(PYTHON_TOOLS)/bin/ruff check
@@ -47,6 +67,7 @@ lint-page: $(NODE_MODULES)
 
 format: rust $(PYTHON_TOOLS)/ready $(NODE_MODULES)
 	cargo fmt --all
+	cargo fmt $(FUZZ)
 	$(PYTHON_TOOLS)/bin/ruff format
 	$(NPM) run format
 
