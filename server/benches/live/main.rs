@@ -82,13 +82,14 @@ async fn watch_for(address: std::net::SocketAddr, warm_up: f64, seconds: f64, st
 async fn flat_out(home: &Home) -> Outcome {
     let server = serve(home, 512, "--set speed=0");
     let (mut ratios, mut rates, mut fps) = (Vec::new(), Vec::new(), Vec::new());
-    for _ in 0..3 {
-        let line = format!("run gpe.Turbulence {} --steps 3000 --out headless --force", flags(512));
+    // Many short rounds, since the speed of a shared machine changes from one second to the next.
+    for _ in 0..15 {
+        let line = format!("run gpe.Turbulence {} --steps 1000 --out headless --force", flags(512));
         assert!(home.command(&line).output().unwrap().status.success());
         let summary = std::fs::read(home.path("headless/summary.json")).unwrap();
         let summary: serde_json::Value = serde_json::from_slice(&summary).unwrap();
-        let headless = 3000.0 / summary["step_seconds"].as_f64().unwrap();
-        let seen = watch_for(server.address, 0.3, 2.0, false).await;
+        let headless = 1000.0 / summary["step_seconds"].as_f64().unwrap();
+        let seen = watch_for(server.address, 0.3, 1.0, false).await;
         ratios.push(seen.steps_per_second / headless);
         rates.push(headless);
         fps.push(seen.fps);
