@@ -17,6 +17,7 @@ mod multipliers;
 mod observe;
 mod order;
 mod plan;
+mod saved;
 mod solver;
 mod term;
 
@@ -28,6 +29,7 @@ pub use num_complex::Complex64;
 pub use observe::{Flow, Image, ImageRequest, Moments, PendingImage};
 pub use order::Order;
 pub use plan::plan_ffts;
+pub use saved::{Progress, SavedState};
 pub use solver::Solver;
 pub use term::{Instruction, Op, Profile, Term};
 

@@ -52,13 +52,13 @@ pub struct Solver {
     pub(crate) dynamics: Dynamics,
     pub(crate) coupled: bool,
     precision: Precision,
-    local: LocalStep,
+    pub(crate) local: LocalStep,
     /// The tables that the device holds for the present dynamics.
     tables: HashSet<(Table, Axis)>,
     /// Stages since the field was loaded. Its parity is the axis of the next pass.
-    steps: u64,
-    mid_step: bool,
-    view_is_current: bool,
+    pub(crate) steps: u64,
+    pub(crate) mid_step: bool,
+    pub(crate) view_is_current: bool,
 }
 
 impl Solver {
@@ -323,7 +323,13 @@ impl Solver {
         Ok(self.device.overlap(slot, slot)?.map(|overlap| overlap.sum))
     }
 
-    fn transform(&mut self, axis: Axis, spectral: Spectral, from: Slot, to: Slot) -> Result<()> {
+    pub(crate) fn transform(
+        &mut self,
+        axis: Axis,
+        spectral: Spectral,
+        from: Slot,
+        to: Slot,
+    ) -> Result<()> {
         self.device.pass(Pass::spectral(axis, spectral), from, to)
     }
 
@@ -374,6 +380,11 @@ impl Solver {
             self.tables.insert((table, axis));
         }
         Ok(Spectral::Filter(table))
+    }
+
+    /// Whether the state is now in Fourier space along x.
+    pub(crate) fn rests_transformed(&self) -> bool {
+        self.mid_step && Scheme::of(&self.dynamics) == Scheme::TwoPass
     }
 
     /// Whether the energy and velocity tables are planes. A table has one form for given dynamics.
