@@ -3,9 +3,13 @@
 mod bench;
 mod config;
 mod doctor;
+mod kiosk;
 mod live;
 mod models;
+mod monitor;
+mod replay;
 mod run;
+mod status;
 mod validate;
 
 use clap::Subcommand;
@@ -25,15 +29,25 @@ pub enum Command {
     /// Serve the page here, for a server elsewhere
     #[command(args = flags::relay())]
     Client(live::ClientArgs),
+    /// A lobby display: a full-screen browser that looks after itself
+    #[command(args = flags::all())]
+    Kiosk(kiosk::Args),
     /// One headless run, written to a folder
     #[command(args = flags::model_operand(true), args = flags::compute())]
     Run(run::Args),
+    /// Repeat a recorded interactive run, headless
+    #[command(args = flags::model(), args = flags::compute())]
+    Replay(replay::Args),
     /// List the models, or check and describe one
     #[command(args = flags::model_operand(false))]
     Models(models::Args),
     /// Show every setting, its value and where it came from
     #[command(args = flags::all())]
     Config(config::Args),
+    /// Show devices, their processes, servers and simulations
+    Status(status::Args),
+    /// Sample the memory, CPU and power of any process
+    Monitor(monitor::Args),
     /// Measure speed on this machine
     #[command(args = flags::compute())]
     Bench(bench::Args),
@@ -52,6 +66,10 @@ impl Command {
             Command::Local => live::local(settings),
             Command::Server(args) => live::server(args, settings),
             Command::Client(args) => live::client(args, settings),
+            Command::Kiosk(args) => kiosk::run(args, settings),
+            Command::Replay(args) => replay::run(args, settings),
+            Command::Status(args) => status::run(args, settings),
+            Command::Monitor(args) => monitor::run(args, settings),
             Command::Models(args) => models::run(args, settings),
             Command::Config(args) => config::run(args, settings),
             Command::Bench(args) => bench::run(args, settings),
