@@ -1,6 +1,8 @@
-import { Session } from "./session.js";
+import { readAddress, writeAddress } from "./address.js";
+import { Fluid, Link, Session, pageSocket } from "./mount.js";
+import { throttle } from "./timing.js";
 import { setUpControls } from "./ui/controls.js";
-import { Display } from "./ui/display.js";
+import { setUpDisplay } from "./ui/display.js";
 import { byId } from "./ui/dom.js";
 import { setUpEditor } from "./ui/editor.js";
 import { setUpFiles } from "./ui/files.js";
@@ -10,27 +12,31 @@ import { setUpMessages, toast } from "./ui/messages.js";
 import { setUpPlots } from "./ui/plots.js";
 import { setUpShell } from "./ui/shell.js";
 import { setUpShortcuts } from "./ui/shortcuts.js";
-import { DelayMeter, setUpStatus } from "./ui/status.js";
+import { setUpStatus } from "./ui/status.js";
 import { setUpStirring } from "./ui/stirring.js";
-import { FluidView } from "./view/fluid-view.js";
-import { Link } from "./wire/link.js";
 
-const link = new Link(new URL("ws", location.href).href.replace(/^http/, "ws"));
+const link = new Link(pageSocket());
 // The session listens first, so that every other listener finds it up to date.
-const session = new Session(link, toast);
-const view = new FluidView(byId("fluid"));
-const display = new Display(session, view);
-const meter = new DelayMeter();
+const session = new Session(link, {
+  report: toast,
+  choice: readAddress(location.search),
+  // Browsers limit how often the address may change, and a slider is faster than that.
+  onChoice: throttle(400, (choice) => {
+    history.replaceState(null, "", location.pathname + writeAddress(choice));
+  }),
+});
+const fluid = new Fluid(byId("fluid"), session);
 
-setUpShell(session, () => display.update());
+setUpDisplay(session, fluid);
+setUpStirring(session, fluid);
+setUpShell(session, () => fluid.choose({ measuring: !byId("plots").closest("[hidden]") }));
 setUpMessages(link);
-setUpStirring(session, view, meter, () => display.update());
 setUpControls(session);
 setUpGrid(session);
 setUpGallery(session);
 setUpPlots(link);
 setUpEditor(session);
-setUpFiles(session, view);
-setUpStatus(session, view, meter);
+setUpFiles(session, fluid.view);
+setUpStatus(session, fluid);
 setUpShortcuts();
 link.start();

@@ -1,5 +1,4 @@
-import { readAddress, writeAddress } from "./address.js";
-import { throttle } from "./timing.js";
+import { writeAddress } from "./address.js";
 import { CAN_INFLATE } from "./wire/codec.js";
 import { Refusal } from "./wire/link.js";
 
@@ -17,7 +16,10 @@ export class Session {
   /** @type {State | null} */
   state = null;
   joined = false;
-  #choice = readAddress(location.search);
+  #choice;
+  #token;
+  #resume;
+  #closing = new AbortController();
   #hasJoined = false;
   #report;
   /** @type {Record<string, unknown>} */
@@ -26,26 +28,39 @@ export class Session {
 
   /**
    * @param {import("./wire/link.js").Link} link
-   * @param {(text: string) => void} report shows a refusal to the user
+   * @param {object} [options]
+   * @param {(text: string) => void} [options.report] shows a refusal to the user
+   * @param {Choice} [options.choice] what to join, and to start there
+   * @param {(choice: Choice) => void} [options.onChoice] hears what is running, as it changes
+   * @param {string} [options.token] for a transport that does not carry one itself
+   * @param {boolean} [options.resume] whether the first to arrive starts a paused simulation
    */
-  constructor(link, report) {
+  constructor(link, options = {}) {
+    const { report = () => {}, choice = { values: {} }, onChoice, token, resume = true } = options;
     this.link = link;
     this.#report = report;
-    // Browsers limit how often the address may change, and a slider is faster than that.
-    const showAddress = throttle(400, (/** @type {Choice} */ choice) => {
-      history.replaceState(null, "", location.pathname + writeAddress(choice));
-    });
-    link.on("opened", () => this.#join().catch((error) => this.#fail(error)));
-    link.on("lost", () => (this.joined = false));
-    link.on("error", ({ text }) => report(text));
-    link.on("welcome", (welcome) => (this.welcome = welcome));
-    link.on("model", (model) => (this.model = model));
-    link.on("state", (state) => {
+    this.#choice = choice;
+    this.#token = token;
+    this.#resume = resume;
+    const { signal } = this.#closing;
+    link.on("opened", () => this.#join().catch((error) => this.#fail(error)), signal);
+    link.on("lost", () => (this.joined = false), signal);
+    link.on("error", ({ text }) => report(text), signal);
+    link.on("welcome", (welcome) => (this.welcome = welcome), signal);
+    link.on("model", (model) => (this.model = model), signal);
+    /** @param {State} state */
+    const keep = (state) => {
       this.state = state;
       this.#choice = this.#choiceOf(state);
-      showAddress(this.#choice);
-    });
-    document.addEventListener("visibilitychange", () => this.watch({}));
+      onChoice?.(this.#choice);
+    };
+    link.on("state", keep, signal);
+    document.addEventListener("visibilitychange", () => this.watch({}), { signal });
+  }
+
+  close() {
+    this.joined = false;
+    this.#closing.abort();
   }
 
   get mayControl() {
@@ -89,10 +104,10 @@ export class Session {
   }
 
   async #join() {
-    const { simulation, model, values } = this.#choice;
+    const { simulation, model, values = {} } = this.#choice;
     const before = this.welcome;
     const edited = this.model?.from_text && { text: this.model.text, values: this.state?.settings };
-    await this.link.request({ type: "hello", protocol: PROTOCOL });
+    await this.link.request({ type: "hello", protocol: PROTOCOL, token: this.#token });
     // A simulation that cannot be joined says why, and the page shows the main one.
     if (!(await this.ask({ type: "join", simulation }))) {
       await this.link.request({ type: "join" });
@@ -116,7 +131,7 @@ export class Session {
     } else if (insists && hasChosen && writeAddress(wanted) !== writeAddress(this.#choice)) {
       await this.ask({ type: "load", model: wanted.model, values });
     }
-    if (isFirst && alone && this.state?.paused) this.ask({ type: "go" });
+    if (this.#resume && isFirst && alone && this.state?.paused) this.ask({ type: "go" });
   }
 
   /**

@@ -16,6 +16,42 @@ const ATTRACTION = -0.35;
 const LOOP_SPACING = 0.004;
 const TAP = 0.02;
 
+/** Each tool's `icon` is a stroked path in a 24 by 24 box, and `needs` is the least role. */
+export const TOOLS = [
+  {
+    name: "stir",
+    label: "Stir",
+    key: "s",
+    hint: "Drag through the fluid",
+    needs: "stir",
+    icon: "M12 12a2 2 0 0 1 4 0 4 4 0 0 1-8 0 6 6 0 0 1 12 0 8 8 0 0 1-16 0",
+  },
+  {
+    name: "attract",
+    label: "Attract",
+    key: "a",
+    hint: "Hold to pull the fluid in",
+    needs: "stir",
+    icon: "M4 4l5 5M9 5v4H5M20 4l-5 5M15 5v4h4M4 20l5-5M9 19v-4H5M20 20l-5-5M15 19v-4h4",
+  },
+  {
+    name: "boat",
+    label: "Boat",
+    key: "b",
+    hint: "Tap to drop a boat",
+    needs: "watch",
+    icon: "M3 16h18l-3 4H6zM12 16V3l7 10h-7M9 7l-4 6h4z",
+  },
+  {
+    name: "loop",
+    label: "Loop",
+    key: "l",
+    hint: "Draw a loop around some vortices",
+    needs: "watch",
+    icon: "M19 8.5a8.5 7.5 0 1 0 1.5 4M20 4v5h-5M12 12h.01",
+  },
+];
+
 export class Tools {
   #session;
   #view;
@@ -26,7 +62,7 @@ export class Tools {
   /**
    * @param {import("./session.js").Session} session
    * @param {import("./view/fluid-view.js").FluidView} view
-   * @param {import("./ui/status.js").DelayMeter} meter
+   * @param {import("./wire/delay-meter.js").DelayMeter} meter
    * @param {() => void} onSceneChange called when a boat or a loop comes or goes
    */
   constructor(session, view, meter, onSceneChange) {

@@ -1,54 +1,18 @@
 import { brief, byId, make } from "./dom.js";
 
 const INTERVAL_MS = 500;
-const MOST_UNANSWERED = 256;
-
-/** Times the way from a touch to the first frame that shows it. */
-export class DelayMeter {
-  /** Milliseconds, smoothed. @type {number | null} */
-  delay = null;
-  /** @type {{input: number, sent: number}[]} */
-  #unanswered = [];
-  #lastInput = 0;
-
-  /** The number to send with an input that leaves now. */
-  stamp() {
-    this.#unanswered.push({ input: ++this.#lastInput, sent: performance.now() });
-    if (this.#unanswered.length > MOST_UNANSWERED) this.#unanswered.shift();
-    return this.#lastInput;
-  }
-
-  /** @param {number} input the last one that a frame reflects */
-  arrived(input) {
-    while (this.#unanswered.length > 0 && this.#unanswered[0].input <= input) {
-      const delay = performance.now() - this.#unanswered[0].sent;
-      this.delay = this.delay === null ? delay : 0.9 * this.delay + 0.1 * delay;
-      this.#unanswered.shift();
-    }
-  }
-
-  forget() {
-    this.#unanswered = [];
-  }
-}
 
 /**
  * @param {import("../session.js").Session} session
- * @param {import("../view/fluid-view.js").FluidView} view
- * @param {DelayMeter} meter
+ * @param {import("../fluid.js").Fluid} fluid
  */
-export function setUpStatus(session, view, meter) {
+export function setUpStatus(session, { view, meter }) {
   /** @type {import("../wire/messages.js").Frame | null} */
   let frame = null;
   let drawn = view.snapshot;
   let [draws, since] = [0, performance.now()];
   let fps = 0;
-  session.link.on("lost", () => meter.forget());
-  session.link.on("frame", (latest) => {
-    frame = latest;
-    const mine = latest.inputs.find(([client]) => client === session.welcome?.client);
-    if (mine) meter.arrived(mine[1]);
-  });
+  session.link.on("frame", (latest) => (frame = latest));
   view.addEventListener("draw", () => {
     if (view.snapshot !== drawn) draws++;
     drawn = view.snapshot;

@@ -1,7 +1,5 @@
 // Joins the pointers to the tools, and invites a first-time visitor to use them.
 
-import { Tools } from "../tools.js";
-import { Gestures } from "../view/gestures.js";
 import { Radios, byId, onClick } from "./dom.js";
 import { toast } from "./messages.js";
 import { recall, remember } from "./storage.js";
@@ -15,16 +13,10 @@ const HINTS = {
 
 /**
  * @param {import("../session.js").Session} session
- * @param {import("../view/fluid-view.js").FluidView} view
- * @param {import("./status.js").DelayMeter} meter
- * @param {() => void} onSceneChange
+ * @param {import("../fluid.js").Fluid} fluid
  */
-export function setUpStirring(session, view, meter, onSceneChange) {
+export function setUpStirring(session, fluid) {
   const choice = new Radios("tool");
-  const tools = new Tools(session, view, meter, () => {
-    byId("clear").hidden = view.scene.boats.length + view.scene.loops.length === 0;
-    onSceneChange();
-  });
   /** @type {Set<string>} */
   const used = new Set(Object.keys(HINTS).filter((tool) => recall(`used.${tool}`)));
   const showHint = () => {
@@ -34,34 +26,25 @@ export function setUpStirring(session, view, meter, onSceneChange) {
     byId("hint-text").textContent = text ?? "";
   };
 
-  let touches = 0;
-  /** @param {number} change */
-  const count = (change) => document.body.classList.toggle("touching", (touches += change) > 0);
-  const gestures = new Gestures(view, (point, alternate) => {
-    const tool = choice.value;
-    const stroke = tools.begin(tool, point, alternate);
-    if (!stroke) return null;
+  fluid.addEventListener("press", () => {
+    const { tool } = fluid;
     if (session.state?.paused && tool !== "loop") toast("The fluid is paused, so nothing moves.");
     used.add(tool);
     remember(`used.${tool}`, "true");
     showHint();
-    count(1);
-    return {
-      move: stroke.move,
-      end() {
-        count(-1);
-        stroke.end();
-      },
-    };
+    document.body.classList.add("touching");
   });
-
-  choice.onChange(showHint);
-  view.addEventListener("draw", showHint, { once: true });
-  onClick("clear", () => tools.clear());
-  session.link.on("lost", () => gestures.endAll());
-  let model = "";
-  session.link.on("model", ({ name }) => {
-    if (name !== model) tools.clear();
-    model = name;
+  fluid.addEventListener("release", () => {
+    document.body.classList.toggle("touching", fluid.touches > 0);
   });
+  fluid.addEventListener("change", () => {
+    const { boats, loops } = fluid.view.scene;
+    byId("clear").hidden = boats.length + loops.length === 0;
+  });
+  choice.onChange(() => {
+    fluid.tool = choice.value;
+    showHint();
+  });
+  fluid.view.addEventListener("draw", showHint, { once: true });
+  onClick("clear", () => fluid.tools.clear());
 }

@@ -1,12 +1,18 @@
 import { decodeMessage, encodeMessage } from "./codec.js";
+import { webSocket } from "./socket.js";
 
 /** @import { Message, Messages } from "./messages.js" */
 
 /** @typedef {Messages & {opened: null, lost: null}} Events */
 
+/**
+ * Makes one connection, which carries whole encoded messages.
+ * @callback Dial
+ * @param {{opened(): void, received(bytes: ArrayBuffer | Uint8Array): void, closed(): void}} events
+ * @returns {{send(bytes: Uint8Array): void, close(): void}}
+ */
+
 const RETRY_MS = 500;
-/** Counted in timer ticks of a second, so that a stalled tab does not blame the link. */
-const MOST_SILENT_TICKS = 6;
 
 /** A request that the server refused, or that was cut off (code `lost`). */
 export class Refusal extends Error {
@@ -19,11 +25,15 @@ export class Refusal extends Error {
 
 const lost = () => new Refusal({ code: "lost", text: "The server is not connected." });
 
-/** A WebSocket that keeps itself connected, and pairs requests with their replies. */
+/** Keeps itself connected to a server, and pairs requests with their replies. */
 export class Link {
-  #url;
-  /** @type {WebSocket | null} */
-  #socket = null;
+  #dial;
+  #patience;
+  /** @type {ReturnType<Dial> | null} */
+  #connection = null;
+  #isOpen = false;
+  #retry = 0;
+  #watchdog = 0;
   /** @type {Map<string, ((message: any) => void)[]>} */
   #listeners = new Map();
   /** @type {Map<number, {resolve: (reply: Message) => void, reject: (why: Refusal) => void}>} */
@@ -31,18 +41,31 @@ export class Link {
   #lastId = 0;
   #silentTicks = 0;
 
-  /** @param {string} url */
-  constructor(url) {
-    this.#url = url;
+  /**
+   * @param {string | Dial} way a WebSocket's address, or another transport
+   * @param {{patience?: number}} [options] the seconds of silence that mean a lost connection
+   */
+  constructor(way, { patience = 6 } = {}) {
+    this.#dial = typeof way === "string" ? webSocket(way) : way;
+    this.#patience = patience;
     this.on("ping", ({ ping }) => this.send({ type: "pong", ping }));
     this.on("frame", ({ frame }) => this.send({ type: "ack", frame }));
   }
 
   start() {
     this.#connect();
-    setInterval(() => {
-      if (++this.#silentTicks > MOST_SILENT_TICKS) this.drop();
+    // Silence is counted in ticks, so that a stalled tab does not blame the link.
+    this.#watchdog = setInterval(() => {
+      if (++this.#silentTicks > this.#patience) this.drop();
     }, 1000);
+  }
+
+  /** Ends the link for good. */
+  close() {
+    this.#listeners.clear();
+    this.drop();
+    clearTimeout(this.#retry);
+    clearInterval(this.#watchdog);
   }
 
   /**
@@ -51,9 +74,12 @@ export class Link {
    * @template {keyof Events} Type
    * @param {Type} type
    * @param {(message: Events[Type]) => void} listener
+   * @param {AbortSignal} [signal] removes the listener
    */
-  on(type, listener) {
-    this.#listeners.set(type, [...(this.#listeners.get(type) ?? []), listener]);
+  on(type, listener, signal) {
+    const others = () => (this.#listeners.get(type) ?? []).filter((each) => each !== listener);
+    this.#listeners.set(type, [...others(), listener]);
+    signal?.addEventListener("abort", () => this.#listeners.set(type, others()));
   }
 
   /**
@@ -61,8 +87,8 @@ export class Link {
    * @returns {boolean} false if there was no connection to send it on
    */
   send(message) {
-    if (this.#socket?.readyState !== WebSocket.OPEN) return false;
-    this.#socket.send(encodeMessage(message));
+    if (!this.#isOpen) return false;
+    this.#connection?.send(encodeMessage(message));
     return true;
   }
 
@@ -80,37 +106,41 @@ export class Link {
 
   /** Gives up this connection, and soon makes another. */
   drop() {
-    if (!this.#socket) return;
-    this.#socket.close();
-    this.#socket = null;
+    const connection = this.#connection;
+    if (!connection) return;
+    this.#connection = null;
+    this.#isOpen = false;
+    connection.close();
     for (const { reject } of this.#waiting.values()) reject(lost());
     this.#waiting.clear();
-    setTimeout(() => this.#connect(), RETRY_MS);
+    this.#retry = setTimeout(() => this.#connect(), RETRY_MS);
     this.#emit("lost", null);
   }
 
   #connect() {
-    const socket = new WebSocket(this.#url);
-    socket.binaryType = "arraybuffer";
-    this.#socket = socket;
     this.#silentTicks = 0;
+    const isCurrent = () => this.#connection === connection;
     // Inflating is asynchronous, and nothing may overtake it.
     let queue = Promise.resolve();
     /** @param {() => unknown} job */
     const inTurn = (job) => {
-      queue = queue
-        .then(async () => void (this.#socket === socket && (await job())))
-        .catch(reportError);
+      queue = queue.then(async () => void (isCurrent() && (await job()))).catch(reportError);
     };
-    socket.onopen = () => inTurn(() => this.#emit("opened", null));
-    socket.onclose = () => inTurn(() => this.drop());
-    socket.onmessage = ({ data }) => {
-      this.#silentTicks = 0;
-      inTurn(async () => {
-        const message = await decodeMessage(data);
-        if (this.#socket === socket) this.#receive(message);
-      });
-    };
+    const connection = this.#dial({
+      opened: () =>
+        inTurn(() => {
+          this.#isOpen = true;
+          this.#emit("opened", null);
+        }),
+      closed: () => inTurn(() => this.drop()),
+      received: (bytes) =>
+        inTurn(async () => {
+          this.#silentTicks = 0;
+          const message = await decodeMessage(bytes);
+          if (isCurrent()) this.#receive(message);
+        }),
+    });
+    this.#connection = connection;
   }
 
   /** @param {Message} message */

@@ -1,0 +1,172 @@
+import { Tools } from "./tools.js";
+import { FluidView } from "./view/fluid-view.js";
+import { Gestures } from "./view/gestures.js";
+import { DelayMeter } from "./wire/delay-meter.js";
+import { toFlow, toSnapshot } from "./wire/snapshot.js";
+
+/** @import { Frame, Model } from "./wire/messages.js" */
+
+/**
+ * @typedef {object} Overlays
+ * @property {number | null} component the one to show alone
+ * @property {boolean} vortices
+ * @property {boolean} trails
+ * @property {boolean} arrows
+ * @property {boolean} tracers
+ * @property {boolean} serverTracers whether the server moves them
+ * @property {boolean} measuring whether to ask for what plots need
+ * @typedef {import("./view/picture.js").Look & Overlays} Choices
+ */
+
+/** The flow is asked for on at most this many cells a side. */
+const FLOW_CELLS = 128;
+const MOST_TRACERS = 20_000;
+
+/**
+ * A session's fluid in an element, ready to be touched. It asks the server for just what it shows.
+ * It fires `press` and `release` for each pointer, and `change` when its choices, its colour scale
+ * or the things afloat on it change.
+ */
+export class Fluid extends EventTarget {
+  /** What the next press does: a name from TOOLS. */
+  tool = "stir";
+  /** How many pointers are down. */
+  touches = 0;
+  /** The density that a picture's largest value stands for. */
+  fullScale = 0;
+  meter = new DelayMeter();
+  /** @type {Readonly<Choices>} */
+  choices;
+  #session;
+  #modelName = "";
+  #wantsFlow = false;
+  #closing = new AbortController();
+
+  /**
+   * @param {HTMLElement} element must be positioned, and have a size
+   * @param {import("./session.js").Session} session
+   */
+  constructor(element, session) {
+    super();
+    this.#session = session;
+    const { signal } = this.#closing;
+    element.style.touchAction = "none";
+    this.view = new FluidView(element);
+    this.tools = new Tools(session, this.view, this.meter, () => this.choose({}));
+    this.gestures = new Gestures(this.view, (point, other) => this.#press(point, other), signal);
+    const lively = !matchMedia("(prefers-reduced-motion: reduce)").matches;
+    this.choices = {
+      ...this.view.look,
+      component: null,
+      vortices: true,
+      trails: lively,
+      arrows: false,
+      tracers: lively,
+      serverTracers: this.view.painterName !== "WebGL2",
+      measuring: false,
+    };
+
+    const { link } = session;
+    this.view.addEventListener("resize", () => this.#update(), { signal });
+    link.on("model", (model) => this.#suit(model), signal);
+    link.on("state", () => this.#update(), signal);
+    link.on("frame", (frame) => this.#show(frame), signal);
+    link.on("flow", (flow) => this.#keepFlow(flow), signal);
+    link.on("lost", () => this.#letGo(), signal);
+    if (session.model) this.#suit(session.model);
+  }
+
+  /** @param {Partial<Choices>} changes */
+  choose(changes) {
+    this.choices = { ...this.choices, ...changes };
+    this.#update();
+    this.dispatchEvent(new Event("change"));
+  }
+
+  close() {
+    this.gestures.endAll();
+    this.#closing.abort();
+    this.view.close();
+  }
+
+  #update() {
+    const { view, choices } = this;
+    const { mode, palette, gain, component, vortices, trails, arrows, measuring } = choices;
+    const count = Math.min(MOST_TRACERS, Number(this.#session.state?.values.tracer_particles ?? 0));
+    const tracers = choices.tracers && !choices.serverTracers ? count : 0;
+    view.look = { mode, palette, gain };
+    view.layers = { vortices, trails, arrows, tracers };
+    this.#wantsFlow = tracers > 0 || arrows || view.scene.boats.length > 0;
+    if (!this.#wantsFlow) view.scene.flow = null;
+    view.redraw();
+
+    const alone = component === null ? [] : [component];
+    this.#session.watch({
+      pixels: view.pixels,
+      components: mode === "components" ? [0, 1] : alone,
+      phase: mode === "phase" || mode === "both" || view.scene.loops.length > 0,
+      vortices: vortices || trails || measuring,
+      observables: measuring,
+      spectra: measuring,
+      tracers: choices.tracers && choices.serverTracers,
+      flow: this.#wantsFlow ? FLOW_CELLS : 0,
+    });
+  }
+
+  /** @param {Model} model */
+  #suit({ name, components, view }) {
+    const isNew = name !== this.#modelName;
+    this.#modelName = name;
+    let { mode, component } = this.choices;
+    if (isNew) mode = view === "density" ? "relief" : view;
+    if (components < 2) component = null;
+    if (components < 2 && mode === "components") mode = "relief";
+    this.choose({ mode, component });
+    if (isNew) this.tools.clear();
+  }
+
+  /** @param {Frame} frame */
+  #show(frame) {
+    const { state, welcome } = this.#session;
+    if (!state || !welcome) return;
+    this.view.show(toSnapshot(frame, state, welcome.client));
+    const mine = frame.inputs.find(([client]) => client === welcome.client);
+    if (mine) this.meter.arrived(mine[1]);
+    if (frame.full_scale === this.fullScale) return;
+    this.fullScale = frame.full_scale;
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** @param {import("./wire/messages.js").Messages["flow"]} flow */
+  #keepFlow(flow) {
+    const { state } = this.#session;
+    if (state && this.#wantsFlow) this.view.scene.flow = toFlow(flow, state);
+    this.view.redraw();
+  }
+
+  #letGo() {
+    this.gestures.endAll();
+    this.meter.forget();
+    this.view.scene.restart();
+  }
+
+  /**
+   * @param {import("./view/geometry.js").Point} point
+   * @param {boolean} alternate
+   * @returns {import("./view/gestures.js").Stroke | null}
+   */
+  #press(point, alternate) {
+    const stroke = this.tools.begin(this.tool, point, alternate);
+    if (!stroke) return null;
+    this.touches++;
+    this.dispatchEvent(new Event("press"));
+    return {
+      move: stroke.move,
+      end: () => {
+        stroke.end();
+        this.touches--;
+        this.dispatchEvent(new Event("release"));
+      },
+    };
+  }
+}
