@@ -14,7 +14,7 @@ PYTHON_SOURCES = $(shell find . \( -name '.?*' -o -name target -o -name node_mod
 
 .DEFAULT_GOAL := run
 .PHONY: run test test-full test-slow test-rust test-page fuzz
-.PHONY: lint lint-rust lint-python lint-page format rust packages
+.PHONY: lint lint-rust lint-python lint-page format rust packages programs
 
 run: rust
 	cargo run --release --locked -- $(ARGS)
@@ -44,8 +44,11 @@ $(TOOLS)/bin/cargo-fuzz: | rust
 test-rust: rust packages
 	cargo test --workspace --locked
 
-test-page: rust $(NODE_MODULES)
-	cargo build --workspace --locked
+# Leaves target/debug/super_hydro too. `cargo build` has other features, and would compile it anew.
+programs: rust
+	cargo test --workspace --locked --no-run
+
+test-page: programs $(NODE_MODULES)
 	$(NPM) test
 
 lint: lint-rust lint-python lint-page
