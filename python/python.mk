@@ -1,0 +1,31 @@
+# make test-python   tests the Python package, its widget and its notebooks. PYTEST="-k NAME" picks some.
+# make python-pins   rewrites python/requirements.txt from python/requirements.in.
+
+PACKAGE_VENV := .tools/python
+UV := .tools/uv/bin/uv
+PACKAGE_PYTEST = PYTHONPATH=$(CURDIR)/python/src SUPER_HYDRO_BINARY=$(CURDIR)/target/debug/super_hydro \
+	$(PACKAGE_VENV)/bin/python -m pytest -q python
+
+.PHONY: test-python test-python-slow lint-package python-pins
+
+test-python: programs $(PACKAGE_VENV)/ready
+	$(PACKAGE_PYTEST) -m 'not slow' $(PYTEST)
+
+test-python-slow: programs $(PACKAGE_VENV)/ready
+	$(PACKAGE_PYTEST) -m slow $(PYTEST)
+
+lint-package: $(PACKAGE_VENV)/ready
+	cd python && ../$(PACKAGE_VENV)/bin/python -m mypy --config-file pyproject.toml
+
+python-pins: $(UV)
+	$(UV) pip compile --quiet --python-version 3.11 --no-header --no-annotate \
+		python/requirements.in --output-file python/requirements.txt
+
+$(PACKAGE_VENV)/ready: python/requirements.txt | $(UV)
+	$(UV) venv --quiet --allow-existing --python python3 $(PACKAGE_VENV)
+	$(UV) pip sync --quiet --python $(PACKAGE_VENV) $<
+	touch $@
+
+$(UV): | packages
+	python3 -m venv .tools/uv
+	.tools/uv/bin/pip install --quiet --disable-pip-version-check uv==0.13.15
