@@ -1,0 +1,107 @@
+//! What a model predicts, and the series that are measured only to compare with it.
+
+use super_hydro_kernels::{Axis, ImageRequest};
+
+use super::{ComponentObservables, Observables, observe, per};
+use crate::formula::Program;
+use crate::{Prediction, Result, Simulation};
+
+/// Where the density, summed along y, is least.
+const DIP: &str = "dip_x";
+/// The most samples along x in which the dip is sought.
+const DIP_SAMPLES: usize = 1024;
+
+/// The predictions for one run, which may use what was measured at its start.
+#[derive(Debug, Clone, Default)]
+pub struct Theory {
+    start: Vec<f64>,
+}
+
+/// Values by the names of their series.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Comparison {
+    /// Each series that the model predicts, measured now.
+    pub measured: Vec<(String, f64)>,
+    /// Those of the predictions that hold at the present values.
+    pub predicted: Vec<(String, f64)>,
+}
+
+impl Theory {
+    /// Call it before the first step.
+    pub fn at_start(simulation: &mut Simulation) -> Result<Theory> {
+        let start = sums(&observe(simulation)?).into_iter().map(|(_, value)| value).collect();
+        Ok(Theory { start })
+    }
+
+    /// The series at this instant, given what [`observe`] has just measured.
+    pub fn compare(&self, simulation: &mut Simulation, now: &Observables) -> Result<Comparison> {
+        let predicts =
+            |name: &str| simulation.model().theory().iter().any(|prediction| prediction.of == name);
+        let mut measured = sums(now);
+        measured.retain(|(name, _)| predicts(name));
+        if predicts(DIP) {
+            measured.push((DIP.into(), dip(simulation)?));
+        }
+        let series = self.programs(simulation).filter(|(prediction, _)| !prediction.is_spectrum());
+        let value = |(prediction, program): (&Prediction, Program)| {
+            (prediction.of.clone(), program.at(now.time, &mut Vec::new()))
+        };
+        let predicted = series.map(value).filter(|(_, value)| value.is_finite()).collect();
+        Ok(Comparison { measured, predicted })
+    }
+
+    /// Each predicted spectrum at `wavenumbers`, with NaN where it is not finite and positive.
+    pub fn spectra(&self, simulation: &Simulation, wavenumbers: &[f64]) -> Vec<(String, Vec<f64>)> {
+        let spectra = self.programs(simulation).filter(|(prediction, _)| prediction.is_spectrum());
+        let values = |(prediction, program): (&Prediction, Program)| {
+            let mut registers = Vec::new();
+            let usable = |value: f64| if value > 0.0 && value.is_finite() { value } else { f64::NAN };
+            let values = wavenumbers.iter().map(|&k| usable(program.at(k, &mut registers)));
+            (prediction.of.clone(), values.collect())
+        };
+        spectra.map(values).collect()
+    }
+
+    fn programs<'a>(
+        &self,
+        simulation: &'a Simulation,
+    ) -> impl Iterator<Item = (&'a Prediction, Program)> + use<'a> {
+        let programs = simulation.plan().predictions(&self.start, simulation.time());
+        let pairs = simulation.model().theory().iter().zip(programs);
+        pairs.filter_map(|(prediction, program)| Some((prediction, program?)))
+    }
+}
+
+/// The names of the series that are known at the start, in their order, and then of all the rest.
+pub(crate) fn series_names(components: usize) -> (Vec<String>, [&'static str; 1]) {
+    let components = vec![ComponentObservables::default(); components];
+    let sums = sums(&Observables { components, ..Observables::default() });
+    (sums.into_iter().map(|(name, _)| name).collect(), [DIP])
+}
+
+/// The observables, and the series that follow from them.
+fn sums(now: &Observables) -> Vec<(String, f64)> {
+    let mut sums = now.columns();
+    let squares = now.centre.iter().chain(&now.width).map(|length| length * length);
+    sums.push(("radius_squared".into(), squares.sum()));
+    if let [first, second] = &now.components[..] {
+        sums.push(("polarization".into(), per(first.norm - second.norm, now.norm)));
+    }
+    sums
+}
+
+/// The vertex of a parabola through the three lowest neighbours.
+fn dip(simulation: &mut Simulation) -> Result<f64> {
+    let grid = simulation.grid();
+    let bin = grid.nx.div_ceil(DIP_SAMPLES);
+    let full_scale = (2.0 * simulation.density_scale()).max(f64::MIN_POSITIVE);
+    let image = simulation.solver().image(&ImageRequest { bin, component: None, full_scale })?;
+    let columns = image.density.chunks_exact(image.size[1]);
+    let sums: Vec<f64> = columns.map(|column| column.iter().copied().map(f64::from).sum()).collect();
+    let count = sums.len();
+    let lowest = (0..count).min_by(|&a, &b| sums[a].total_cmp(&sums[b])).unwrap_or(0);
+    let [before, here, after] = [count - 1, 0, 1].map(|step| sums[(lowest + step) % count]);
+    let sample = lowest as f64 + per(before - after, 2.0 * (before + after - 2.0 * here));
+    let node = (sample + 0.5) * bin as f64 - 0.5;
+    Ok(grid.position(Axis::X, 0) + node.rem_euclid(grid.nx as f64) * grid.dx)
+}

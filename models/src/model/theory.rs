@@ -1,0 +1,64 @@
+//! Reads `[[theory]]`: what a model predicts, to be drawn over what is measured.
+
+use super::section::Section;
+use crate::analysis::series_names;
+use crate::error::{Fault, did_you_mean};
+use crate::formula::{Builder, Formula, Uses};
+
+const SPECTRA: [&str; 2] = ["compressible", "incompressible"];
+
+/// A formula for one series in time, or for one spectrum.
+#[derive(Debug)]
+pub struct Prediction {
+    /// The name of the series or the spectrum.
+    pub of: String,
+    /// What is measured, in words.
+    pub title: String,
+    /// What the prediction is called.
+    pub label: String,
+    pub(crate) formula: Formula,
+    /// It holds where this is not 0.
+    pub(crate) when: Formula,
+}
+
+impl Prediction {
+    pub fn is_spectrum(&self) -> bool {
+        SPECTRA.contains(&self.of.as_str())
+    }
+}
+
+/// The measurements of the start are the graph's inputs from `first_input` on.
+pub(super) fn read(
+    file: &Section,
+    components: usize,
+    first_input: usize,
+    builder: &mut Builder,
+) -> Result<Vec<Prediction>, Fault> {
+    let (known_at_start, others) = series_names(components);
+    let starts: Vec<_> = known_at_start.iter().map(|name| format!("start_{name}")).collect();
+    let starts: Vec<_> = (first_input..).zip(starts.iter().map(String::as_str)).collect();
+    let names = || known_at_start.iter().map(String::as_str).chain(others).chain(SPECTRA);
+    let mut predictions: Vec<Prediction> = Vec::new();
+    for section in file.sections("theory")? {
+        let section = section.only(&["of", "formula", "when", "title", "label"])?;
+        let missing = |key: &str| section.fault(key, format!("this is missing. Add {key} = \"…\"."));
+        let of = section.text("of")?.ok_or_else(|| missing("of"))?;
+        if !names().any(|name| name == of) {
+            let (hint, all) = (did_you_mean(of, names()), names().collect::<Vec<_>>().join(", "));
+            return Err(section.fault("of", format!("that is not measured.{hint} Choose from {all}.")));
+        } else if predictions.iter().any(|earlier| earlier.of == of) {
+            return Err(section.fault("of", format!("{of} has a theory already. Keep one of them.")));
+        }
+        let text = section.formula("formula")?.ok_or_else(|| missing("formula"))?;
+        let when = section.formula("when")?.unwrap_or_else(|| "1".into());
+        let variable = SPECTRA.contains(&of).then_some("k");
+        predictions.push(Prediction {
+            of: of.into(),
+            title: section.text("title")?.unwrap_or(of).into(),
+            label: section.text("label")?.unwrap_or("theory").into(),
+            formula: builder.curve(&section.key("formula"), &text, variable, &starts)?,
+            when: builder.formula(&section.key("when"), &when, Uses::NOTHING)?,
+        });
+    }
+    Ok(predictions)
+}

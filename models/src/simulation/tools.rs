@@ -1,0 +1,181 @@
+//! Uses tools on a running fluid. Each keeps the norm, and one that is refused changes nothing.
+//!
+//! Positions are fractions of the box, and a radius is a fraction of its shorter side.
+
+use num_complex::Complex64;
+use serde::{Deserialize, Serialize};
+use super_hydro_kernels::{Axis, Dynamics, Friction, Order, Terms};
+
+use super::Simulation;
+use super::launch::{conserved_norm, excess_potentials, norm_to_hold};
+use crate::analysis::observe;
+use crate::error::{Error, Result};
+use crate::fingers::Pose;
+use crate::plan::Plan;
+use crate::tools::{self, Wall, Walls};
+
+/// A spot is cooled by this many steps of imaginary time, each this long in units of hbar/mu.
+const COOLING_STEPS: usize = 16;
+const COOLING_STEP: f64 = 0.06;
+/// The share of the norm that such a step may lose before the interaction sees a false density.
+const SLIGHT_LOSS: f64 = 0.02;
+
+/// What people have in a fluid that outlasts a restart: walls, and touches that are down.
+/// Recordings store it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Props {
+    walls: Vec<Wall>,
+    fingers: Option<Pose>,
+}
+
+impl Simulation {
+    /// Places a vortex of `charge` 1 or -1, and the opposite one at `partner`. With no partner that
+    /// goes where there is no fluid or, in a full box, half a box away.
+    pub fn place_vortex(
+        &mut self,
+        at: [f64; 2],
+        charge: i32,
+        partner: Option<[f64; 2]>,
+    ) -> Result<()> {
+        if !matches!(charge, -1 | 1) {
+            return Err(Error::Input("a vortex's charge is 1 or -1. Place several for more.".into()));
+        }
+        let (at, partner) = (tools::position(at)?, partner.map(tools::position).transpose()?);
+        let (grid, physics) = (self.grid(), self.physics());
+        let widest = grid.length(Axis::X).min(grid.length(Axis::Y)) / 16.0;
+        let healing_length = physics.hbar / (2.0 * physics.mass * physics.mu.abs()).sqrt();
+        let field = self.field()?;
+        self.reshape(field, |field| {
+            tools::imprint_vortex(field, &grid, healing_length.min(widest), (at, charge), partner);
+        })
+    }
+
+    pub fn walls(&self) -> &[Wall] {
+        self.walls.strokes()
+    }
+
+    /// Draws a wall through `points`, and moves the fluid out of it.
+    pub fn draw_wall(&mut self, points: &[[f64; 2]], radius: f64) -> Result<()> {
+        self.build_walls(self.walls.with(&tools::stroke(points, radius)?, &self.grid())?)
+    }
+
+    /// Rubs out the drawn walls along a path. The fluid flows in by itself.
+    pub fn erase_walls(&mut self, points: &[[f64; 2]], radius: f64) -> Result<()> {
+        let left = self.walls.without(&tools::stroke(points, radius)?, &self.grid())?;
+        left.map_or(Ok(()), |walls| self.set_walls(walls).map(drop))
+    }
+
+    pub fn clear_walls(&mut self) -> Result<()> {
+        if self.walls().is_empty() { Ok(()) } else { self.set_walls(Walls::default()).map(drop) }
+    }
+
+    /// Damps the sound in a spot. The energy falls or, where there is none to take, nothing changes.
+    pub fn cool(&mut self, at: [f64; 2], radius: f64) -> Result<()> {
+        let (grid, at, radius) = (self.grid(), tools::position(at)?, tools::radius(radius)?);
+        if self.plan.formulas().is_frozen {
+            return Ok(());
+        }
+        let (warm, energy) = (self.field()?, observe(self)?.energy);
+        let cold = self.relaxed(&warm)?;
+        // The spot's rim costs energy, so a lesser share can gain where the whole does not.
+        for share in [1.0, 0.3] {
+            self.reshape(warm.clone(), |field| {
+                let weights = || tools::spot(&grid, at, radius);
+                let weights = (0..warm.len() / grid.points()).flat_map(|_| weights());
+                for ((value, cold), weight) in field.iter_mut().zip(&cold).zip(weights) {
+                    *value += (cold - *value) * (share * weight);
+                }
+            })?;
+            if observe(self)?.energy < energy {
+                return Ok(());
+            }
+        }
+        Ok(self.solver.load(&warm)?)
+    }
+
+    pub fn props(&self) -> Props {
+        let is_touched = self.fingers.views().any(|finger| finger.touch.is_some());
+        Props { walls: self.walls().into(), fingers: is_touched.then(|| self.fingers.pose()) }
+    }
+
+    /// Gives a new simulation the props that another had just after a restart.
+    pub fn place_props(&mut self, props: &Props) -> Result<()> {
+        props.fingers.iter().for_each(|pose| self.fingers.take_pose(pose));
+        self.build_walls(Walls::of(&props.walls, &self.grid())?)
+    }
+
+    /// The terms of `plan`, each potential less its offset, with the walls.
+    pub(super) fn terms_of(&self, plan: &Plan, offsets: [f64; 2], now: f64) -> Result<Terms> {
+        let mut terms = plan.terms(offsets, now)?;
+        self.walls.add_to(&mut terms, &plan.grid, self.densities.medium(plan).mu)?;
+        Ok(terms)
+    }
+
+    /// Changes the potential alone, and gives the walls that there were.
+    pub(super) fn set_walls(&mut self, walls: Walls) -> Result<Walls> {
+        let earlier = std::mem::replace(&mut self.walls, walls);
+        match self.terms() {
+            Ok(terms) => self.solver.set_terms(&terms)?,
+            Err(refusal) => {
+                self.walls = earlier;
+                return Err(refusal);
+            }
+        }
+        self.revision += 1;
+        Ok(earlier)
+    }
+
+    pub(super) fn build_walls(&mut self, walls: Walls) -> Result<()> {
+        if walls.strokes() == self.walls() {
+            return Ok(());
+        }
+        let (earlier, points) = (self.set_walls(walls.clone())?, self.grid().points());
+        let field = self.field()?;
+        self.reshape(field, |field| {
+            field.chunks_exact_mut(points).for_each(|plane| walls.carve(&earlier, plane));
+        })
+    }
+
+    /// Loads `field` as `edit` leaves it, scaled back to the norms that it had.
+    fn reshape(&mut self, mut field: Vec<Complex64>, edit: impl FnOnce(&mut [Complex64])) -> Result<()> {
+        let part = if self.is_coupled() { field.len() } else { self.grid().points() };
+        let norm = |part: &[Complex64]| part.iter().map(Complex64::norm_sqr).sum::<f64>();
+        let norms: Vec<f64> = field.chunks_exact(part).map(norm).collect();
+        edit(&mut field);
+        for (part, wanted) in field.chunks_exact_mut(part).zip(norms) {
+            let gain = (wanted / norm(part).max(f64::MIN_POSITIVE)).sqrt();
+            part.iter_mut().for_each(|value| *value *= gain);
+        }
+        self.revision += 1;
+        Ok(self.solver.load(&field)?)
+    }
+
+    /// `field` after a short imaginary time, everywhere. The solver's own field is lost.
+    fn relaxed(&mut self, field: &[Complex64]) -> Result<Vec<Complex64>> {
+        let (physics, drive, real_time) = (self.physics(), self.drive(), self.dynamics().clone());
+        let scale = if physics.mu == 0.0 { 1.0 } else { physics.mu.abs() };
+        self.solver.load(field)?;
+        let excess = excess_potentials(&self.plan, &mut self.solver, &drive)?;
+        let is_shifted = excess.iter().any(|e| 2.0 * e.abs() * COOLING_STEP > SLIGHT_LOSS * scale);
+        let terms = is_shifted.then(|| self.terms()).transpose()?;
+        if is_shifted {
+            let offsets = excess.map(|excess| physics.offset + excess);
+            self.solver.set_terms(&self.terms_of(&self.plan, offsets, self.time())?)?;
+        }
+        self.solver.hold(conserved_norm(&self.plan));
+        self.solver.set_dynamics(Dynamics {
+            dt: COOLING_STEP * physics.hbar / scale,
+            rate: (-1.0 / physics.hbar).into(),
+            swirl: physics.rotation.into(),
+            dispersions: real_time.dispersions.clone(),
+            friction: Friction::default(),
+            order: Order::Second,
+        })?;
+        self.solver.advance(&[drive; COOLING_STEPS])?;
+        let cold = self.solver.field()?;
+        self.solver.set_dynamics(real_time)?;
+        self.solver.hold(norm_to_hold(&self.plan, self.precision));
+        terms.map(|terms| self.solver.set_terms(&terms)).transpose()?;
+        Ok(cold)
+    }
+}

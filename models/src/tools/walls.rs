@@ -1,0 +1,200 @@
+//! Drawn walls: strokes, and the smooth potential that they make on a grid.
+
+use num_complex::Complex64;
+use serde::{Deserialize, Serialize};
+use super_hydro_kernels::{Axis, Grid, Instruction, Op, Profile, Term, Terms};
+
+use super::{Point, dot, ease, erase, minus, scaled, sides};
+use crate::error::{Error, Result};
+
+/// In units of mu: nothing tunnels through, and a step that suits a model's own walls suits these.
+const HEIGHT: f64 = 12.0;
+const MOST_POINTS: usize = 2048;
+/// How many times over the strokes may cover the box, which bounds the time to paint them.
+const MOST_COATS: f64 = 32.0;
+/// Half the width of a wall's edge, against the shorter side, where the grid resolves that.
+const EDGE: f64 = 1.0 / 128.0;
+/// How far outside a new wall the fluid is thinned, in edges.
+const REACH: f64 = 3.0;
+/// The amplitude that a new wall leaves inside it. A trace keeps the phase, and the norm above 0.
+const TRACE: f64 = 0.01;
+
+/// A line through `points`, with round ends. Checkpoints and recordings store it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Wall {
+    /// Fractions of the box.
+    pub points: Vec<[f64; 2]>,
+    /// Half its width, as a fraction of the box's shorter side.
+    pub radius: f64,
+}
+
+impl Wall {
+    /// The ends of each straight piece. A lone point is a piece of no length.
+    pub(super) fn pieces(&self) -> impl Iterator<Item = [Point; 2]> {
+        let last = self.points.len().saturating_sub(1);
+        let starts = self.points.iter().take(last.max(1)).enumerate();
+        starts.map(move |(index, start)| [*start, self.points[last.min(index + 1)]])
+    }
+}
+
+/// The walls of one simulation.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Walls {
+    strokes: Vec<Wall>,
+    /// How far each node lies outside the nearest wall, in edges, up to [`REACH`]. It is empty if
+    /// there is no wall. As a minimum, it does not depend on the order of painting.
+    clearance: Vec<f32>,
+}
+
+impl Walls {
+    /// Walls from a file, or from another grid.
+    pub fn of(strokes: &[Wall], grid: &Grid) -> Result<Walls> {
+        for stroke in strokes {
+            super::radius(stroke.radius)?;
+            if !stroke.points.as_flattened().iter().all(|part| (-1e-9..1.0 + 1e-9).contains(part)) {
+                return Err(Error::Input("a wall lies outside the box.".into()));
+            }
+        }
+        // Erasing cuts strokes into more of them, and must work when drawing no longer does.
+        check_size(strokes, 2)?;
+        let mut walls = Walls { strokes: strokes.into(), clearance: Vec::new() };
+        strokes.iter().for_each(|stroke| walls.paint(stroke, grid));
+        Ok(walls)
+    }
+
+    pub fn strokes(&self) -> &[Wall] {
+        &self.strokes
+    }
+
+    /// These and one more, which carries on any that ends where it starts.
+    pub fn with(&self, stroke: &Wall, grid: &Grid) -> Result<Walls> {
+        let mut strokes = self.strokes.clone();
+        let leads_to_it = |earlier: &&mut Wall| {
+            earlier.radius == stroke.radius && earlier.points.last() == stroke.points.first()
+        };
+        match strokes.iter_mut().rfind(leads_to_it) {
+            Some(earlier) => earlier.points.extend(&stroke.points[1..]),
+            None => strokes.push(stroke.clone()),
+        }
+        check_size(&strokes, 1)?;
+        // Painting only the new stroke must give what painting them all again would.
+        let is_dot = |wall: &Wall| wall.points.len() == 1;
+        let absorbs_dot = strokes.len() == self.strokes.len()
+            && (is_dot(stroke) || self.strokes.iter().any(is_dot));
+        if absorbs_dot {
+            return Walls::of(&strokes, grid);
+        }
+        let mut walls = Walls { strokes, clearance: self.clearance.clone() };
+        walls.paint(stroke, grid);
+        Ok(walls)
+    }
+
+    /// What `eraser` leaves of these, if it touches any.
+    pub fn without(&self, eraser: &Wall, grid: &Grid) -> Result<Option<Walls>> {
+        let left = erase::erase(&self.strokes, eraser, sides(grid));
+        (left != self.strokes).then(|| Walls::of(&left, grid)).transpose()
+    }
+
+    /// Raises each component's potential.
+    pub fn add_to(&self, terms: &mut Terms, grid: &Grid, mu: f64) -> Result<()> {
+        if self.strokes.is_empty() {
+            return Ok(());
+        }
+        let height = HEIGHT * if mu == 0.0 { 1.0 } else { mu.abs() };
+        let rise = |clearance: &f32| height * ease((1.0 - f64::from(*clearance)) / 2.0);
+        let plane = || self.clearance.iter().map(rise).collect();
+        terms.potentials.iter_mut().try_for_each(|term| add_plane(term, plane(), grid))
+    }
+
+    /// Thins the fluid out of the walls that are new since `earlier`. Left inside, it would burst out.
+    pub fn carve(&self, earlier: &Walls, plane: &mut [Complex64]) {
+        let amplitude = |clearance: f32| {
+            TRACE + (1.0 - TRACE) * ease((f64::from(clearance) + 0.5) / (REACH + 0.5))
+        };
+        for (node, (value, &now)) in plane.iter_mut().zip(&self.clearance).enumerate() {
+            let before = earlier.clearance.get(node).copied().unwrap_or(REACH as f32);
+            if now < before {
+                *value *= amplitude(now) / amplitude(before);
+            }
+        }
+    }
+
+    fn paint(&mut self, stroke: &Wall, grid: &Grid) {
+        self.clearance.resize(grid.points(), REACH as f32);
+        let sides = sides(grid);
+        let spacing = Axis::BOTH.map(|axis| sides[axis as usize] / grid.side(axis) as f64);
+        let edge = EDGE.max(spacing[0].max(spacing[1]));
+        // A thinner wall would not reach its height.
+        let radius = stroke.radius.max(edge);
+        let reach = radius + REACH * edge;
+        // Nodes beyond the box stand for their periodic images.
+        let nodes = |axis: Axis, [one, other]: [f64; 2]| {
+            let (step, side) = (spacing[axis as usize], grid.side(axis) as i64);
+            let first = (((one.min(other) - reach) / step).ceil() as i64).max(-side);
+            let last = (((one.max(other) + reach) / step).floor() as i64).min(2 * side);
+            (first..=last).map(move |node| (node.rem_euclid(side) as usize, node as f64 * step))
+        };
+        for piece in stroke.pieces() {
+            let [from, to] = piece.map(|end| scaled(end, sides));
+            let along = minus(to, from);
+            let per_square = 1.0 / dot(along, along).max(f64::MIN_POSITIVE);
+            for (ix, x) in nodes(Axis::X, [from[0], to[0]]) {
+                let height_at = |x: f64| from[1] + along[1] * ((x - from[0]) / along[0]).clamp(0.0, 1.0);
+                let near = match along[0] {
+                    0.0 => [from[1], to[1]],
+                    _ => [height_at(x - reach), height_at(x + reach)],
+                };
+                for (iy, y) in nodes(Axis::Y, near) {
+                    let offset = minus([x, y], from);
+                    let share = (dot(offset, along) * per_square).clamp(0.0, 1.0);
+                    let apart = minus(offset, along.map(|part| part * share));
+                    let nearest = &mut self.clearance[ix * grid.ny + iy];
+                    *nearest = nearest.min(((dot(apart, apart).sqrt() - radius) / edge) as f32);
+                }
+            }
+        }
+    }
+}
+
+/// Fails if the strokes are past `times` the limits. The area is that in a square box.
+fn check_size(strokes: &[Wall], times: usize) -> Result<()> {
+    let points: usize = strokes.iter().map(|stroke| stroke.points.len()).sum();
+    let area = |stroke: &Wall| {
+        let width = 2.0 * (stroke.radius + REACH * EDGE);
+        let length = |[from, to]: [Point; 2]| (to[0] - from[0]).hypot(to[1] - from[1]);
+        stroke.pieces().map(|piece| (length(piece) + width) * width).sum::<f64>()
+    };
+    let problem = if points > times * MOST_POINTS {
+        format!("have over {} points", times * MOST_POINTS)
+    } else if strokes.iter().map(area).sum::<f64>() > times as f64 * MOST_COATS {
+        format!("cover the box over {} times", times as f64 * MOST_COATS)
+    } else {
+        return Ok(());
+    };
+    Err(Error::Input(format!("The walls would {problem}. Erase or clear some.")))
+}
+
+fn add_plane(term: &mut Term, mut plane: Vec<f64>, grid: &Grid) -> Result<()> {
+    let (tables, next) = (term.tables.len(), term.instructions.len());
+    match term.instructions[..] {
+        [Instruction::Constant(value)] => plane.iter_mut().for_each(|sum| *sum += value),
+        [Instruction::Table(table)] => {
+            let profile = &term.tables[usize::from(table)];
+            for (ix, row) in plane.chunks_exact_mut(grid.ny).enumerate() {
+                row.iter_mut().enumerate().for_each(|(iy, sum)| *sum += profile.at(grid, ix, iy));
+            }
+        }
+        _ if tables < Term::MAX_TABLES && next + 2 <= Term::MAX_INSTRUCTIONS => {
+            let sum = Instruction::Apply(Op::Add, [next as u8 - 1, next as u8, 0]);
+            term.instructions.extend([Instruction::Table(tables as u8), sum]);
+            term.tables.push(Profile::Plane(plane));
+            return Ok(());
+        }
+        _ => {
+            let problem = "The model's potential is too long to take walls too. Shorten it.";
+            return Err(Error::Input(problem.into()));
+        }
+    }
+    *term = Term::table(Profile::Plane(plane));
+    Ok(())
+}
