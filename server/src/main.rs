@@ -8,7 +8,6 @@ mod live;
 
 use std::process::ExitCode;
 
-use crate::config::Settings;
 use crate::failure::Failure;
 
 fn main() -> ExitCode {
@@ -17,6 +16,5 @@ fn main() -> ExitCode {
 
 fn run() -> Result<(), Failure> {
     let invocation = cli::parse(std::env::args_os().collect())?;
-    let settings = Settings::load(&invocation.flags)?;
-    invocation.command.run(&settings)
+    invocation.command.run(&invocation.flags)
 }

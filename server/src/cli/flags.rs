@@ -23,6 +23,11 @@ const SETTINGS: [(&str, &str); 11] = [
     ("--token-file", "client.token_file"),
 ];
 
+/// The key that the flag with this id sets, if it stands for one.
+pub fn key_of(id: &str) -> Option<&'static str> {
+    SETTINGS.iter().find(|(flag, _)| *flag == id).map(|(_, key)| *key)
+}
+
 /// The id keeps its dashes, so that it cannot clash with a field of a command's own arguments.
 fn flag(id: &'static str, value: &'static str, help: &'static str) -> Arg {
     Arg::new(id).long(&id[2..]).value_name(value).help(help).allow_negative_numbers(true)
@@ -97,7 +102,16 @@ pub fn all() -> Vec<Arg> {
 
 /// The flags of a command that listens, and relays to a server.
 pub fn relay() -> Vec<Arg> {
-    [vec![flag("--token-file", "FILE", "A file that holds the server's token")], listen()].concat()
+    [vec![token_file()], listen()].concat()
+}
+
+/// The flags of a command that computes or relays, as it can.
+pub fn kiosk() -> Vec<Arg> {
+    [vec![token_file()], all()].concat()
+}
+
+fn token_file() -> Arg {
+    flag("--token-file", "FILE", "A file that holds the server's token")
 }
 
 /// Collects whichever of these flags the command was given.

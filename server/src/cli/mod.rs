@@ -34,9 +34,14 @@ pub struct Invocation {
     pub flags: Flags,
 }
 
+/// Every command and flag.
+pub fn definition() -> clap::Command {
+    Cli::command().mut_subcommands(|command| command.arg(flags::config()))
+}
+
 /// Reads the command line and starts the log. Exits after `--help`, or on a usage error.
 pub fn parse(words: Vec<OsString>) -> Result<Invocation, Failure> {
-    let mut definition = Cli::command().mut_subcommands(|command| command.arg(flags::config()));
+    let mut definition = definition();
     definition.build();
     let rewritten = old_flags::rewrite(words, &definition)?;
     let matches = definition.get_matches_from(rewritten.words);

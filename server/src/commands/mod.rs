@@ -5,6 +5,7 @@ mod config;
 mod doctor;
 mod kiosk;
 mod live;
+mod manual;
 mod models;
 mod monitor;
 mod replay;
@@ -15,7 +16,7 @@ mod validate;
 use clap::Subcommand;
 
 use crate::cli::flags;
-use crate::config::Settings;
+use crate::config::{Flags, Settings};
 use crate::failure::Failure;
 
 #[derive(Debug, Subcommand)]
@@ -30,7 +31,7 @@ pub enum Command {
     #[command(args = flags::relay())]
     Client(live::ClientArgs),
     /// A lobby display: a full-screen browser that looks after itself
-    #[command(args = flags::all())]
+    #[command(args = flags::kiosk())]
     Kiosk(kiosk::Args),
     /// One headless run, written to a folder
     #[command(args = flags::model_operand(true), args = flags::compute())]
@@ -57,24 +58,32 @@ pub enum Command {
     /// Check the physics against known values, on this machine's back end
     #[command(args = flags::compute())]
     Validate(validate::Args),
+    /// Print a script that completes commands and flags in a shell
+    Completions(manual::CompletionsArgs),
+    /// Print the man page
+    Man(manual::ManArgs),
 }
 
 impl Command {
-    pub fn run(self, settings: &Settings) -> Result<(), Failure> {
+    pub fn run(self, flags: &Flags) -> Result<(), Failure> {
+        // Read only on demand, so that a broken config cannot break a shell's start-up.
+        let settings = || Settings::load(flags);
         match self {
-            Command::Run(args) => run::run(args, settings),
-            Command::Local => live::local(settings),
-            Command::Server(args) => live::server(args, settings),
-            Command::Client(args) => live::client(args, settings),
-            Command::Kiosk(args) => kiosk::run(args, settings),
-            Command::Replay(args) => replay::run(args, settings),
-            Command::Status(args) => status::run(args, settings),
-            Command::Monitor(args) => monitor::run(args, settings),
-            Command::Models(args) => models::run(args, settings),
-            Command::Config(args) => config::run(args, settings),
-            Command::Bench(args) => bench::run(args, settings),
-            Command::Doctor(args) => doctor::run(args, settings),
-            Command::Validate(args) => validate::run(args, settings),
+            Command::Run(args) => run::run(args, &settings()?),
+            Command::Local => live::local(&settings()?),
+            Command::Server(args) => live::server(args, &settings()?),
+            Command::Client(args) => live::client(args, &settings()?),
+            Command::Kiosk(args) => kiosk::run(args, &settings()?),
+            Command::Replay(args) => replay::run(args, &settings()?),
+            Command::Status(args) => status::run(args, &settings()?),
+            Command::Monitor(args) => monitor::run(args, &settings()?),
+            Command::Models(args) => models::run(args, &settings()?),
+            Command::Config(args) => config::run(args, &settings()?),
+            Command::Bench(args) => bench::run(args, &settings()?),
+            Command::Doctor(args) => doctor::run(args, &settings()?),
+            Command::Validate(args) => validate::run(args, &settings()?),
+            Command::Completions(args) => manual::completions(args),
+            Command::Man(args) => manual::man(args),
         }
     }
 }

@@ -33,6 +33,10 @@ enum Kind {
     Path,
     /// A name, or the path of a `.toml` file.
     Model,
+    /// Digits that nothing ever shows, or `""` for none.
+    Pin,
+    /// A list of tables, which the command checks. Each `model` and `image` is located.
+    Playlist,
 }
 
 const COUNT: Kind = Kind::Integer(1, 1_000_000);
@@ -58,6 +62,17 @@ pub const KEYS: &[Key] = &[
     Key { path: "compute.precision", kind: Kind::Choice(&["auto", "f32", "f64"]) },
     Key { path: "compute.threads", kind: Kind::Integer(0, 1024) },
     Key { path: "models.folder", kind: Kind::Path },
+    Key { path: "kiosk.playlist", kind: Kind::Playlist },
+    Key { path: "kiosk.scene_seconds", kind: Kind::Number(1.0, LONGEST) },
+    Key { path: "kiosk.idle_seconds", kind: Kind::Number(1.0, LONGEST) },
+    Key { path: "kiosk.invitation", kind: Kind::Text("Touch to stir") },
+    Key { path: "kiosk.hours", kind: Kind::Texts },
+    Key { path: "kiosk.closed_caption", kind: Kind::Text("Closed for now") },
+    Key { path: "kiosk.pin", kind: Kind::Pin },
+    Key { path: "kiosk.most_points", kind: Kind::Integer(1024, 1 << 24) },
+    Key { path: "kiosk.browser_command", kind: Kind::Texts },
+    Key { path: "kiosk.stuck_seconds", kind: Kind::Number(0.1, LONGEST) },
+    Key { path: "kiosk.hung_seconds", kind: Kind::Number(1.0, 600.0) },
     Key { path: "limits.clients", kind: COUNT },
     Key { path: "limits.connections", kind: COUNT },
     Key { path: "limits.simulations", kind: COUNT },
@@ -91,6 +106,11 @@ impl Key {
         self.path.rsplit('.').next().unwrap_or(self.path)
     }
 
+    /// Whether its value must stay out of all output.
+    pub fn is_secret(&self) -> bool {
+        self.kind == Kind::Pin
+    }
+
     /// The value that text from a flag, a variable or an INI file stands for.
     pub fn read(&self, text: &str) -> Value {
         let trimmed = text.trim();
@@ -104,6 +124,7 @@ impl Key {
                 let words = trimmed.split([',', ' ']).filter(|word| !word.is_empty());
                 Some(Value::Array(words.map(Value::from).collect()))
             }),
+            Kind::Playlist => trimmed.parse().ok(),
             _ => None,
         };
         typed.unwrap_or_else(|| Value::String(text.to_owned()))
@@ -132,16 +153,18 @@ impl Key {
             Kind::Text(_) => text.map(str::trim).filter(|t| !t.is_empty()).map(ValueKind::from),
             Kind::Texts => value.clone().try_into::<Vec<String>>().ok().map(ValueKind::from),
             Kind::Path => text.map(|text| locate(text, folder).into()),
-            Kind::Model => text.map(|text| match text.to_ascii_lowercase().ends_with(".toml") {
-                true => locate(text, folder).into(),
-                false => text.into(),
-            }),
+            Kind::Model => text.map(|text| locate_model(text, folder).into()),
+            Kind::Pin => {
+                let digits = value.as_integer().map(|whole| whole.to_string());
+                digits.as_deref().or(text).filter(|pin| is_pin(pin)).map(ValueKind::from)
+            }
+            Kind::Playlist => playlist(value, folder),
         };
         accepted.ok_or_else(|| self.refusal(value))
     }
 
     /// What the key takes, for people.
-    fn expected(&self) -> String {
+    pub fn expected(&self) -> String {
         match self.kind {
             Kind::Bool => "true or false".into(),
             Kind::Integer(low, high) => format!("a whole number from {low} to {high}"),
@@ -152,6 +175,8 @@ impl Key {
             Kind::Texts => "a list of texts, such as [\"one\", \"two\"]".into(),
             Kind::Path => "a path in quotes".into(),
             Kind::Model => "a model's name, or the path of a .toml file".into(),
+            Kind::Pin => "4 to 12 digits in quotes".into(),
+            Kind::Playlist => "one [[kiosk.playlist]] table for each scene".into(),
         }
     }
 
@@ -160,6 +185,7 @@ impl Key {
             (Some(text), Kind::Choice(choices)) => {
                 super_hydro_models::did_you_mean(text, choices.iter().copied())
             }
+            (_, Kind::Pin) => return format!("that is not allowed. Use {}.", self.expected()),
             (_, Kind::Texts) => String::new(),
             (Some(text), _) if !self.read(text).is_str() => " Remove the quotes.".into(),
             _ => String::new(),
@@ -179,6 +205,26 @@ pub fn read_bool(text: &str) -> Option<bool> {
         "false" | "no" | "off" | "0" => Some(false),
         _ => None,
     }
+}
+
+fn is_pin(text: &str) -> bool {
+    matches!(text.len(), 0 | 4..=12) && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn playlist(value: &Value, folder: &Path) -> Option<ValueKind> {
+    let mut scenes: Vec<toml::Table> = value.clone().try_into().ok()?;
+    for (name, value) in scenes.iter_mut().flatten() {
+        match (name.as_str(), value) {
+            ("model", Value::String(text)) => *text = locate_model(text, folder),
+            ("image", Value::String(text)) => *text = locate(text, folder),
+            _ => {}
+        }
+    }
+    Some(Value::from(scenes).try_into::<config::Value>().ok()?.kind)
+}
+
+fn locate_model(text: &str, folder: &Path) -> String {
+    if text.to_ascii_lowercase().ends_with(".toml") { locate(text, folder) } else { text.into() }
 }
 
 /// Resolves `~/` and relative paths. Empty text stays empty.

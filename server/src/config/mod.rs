@@ -1,6 +1,7 @@
 //! The settings in force: the defaults, files, the environment and flags, merged key by key.
 
 mod conf_file;
+mod described;
 mod environment;
 mod ini;
 mod keys;
@@ -18,6 +19,7 @@ use super_hydro_kernels::{Backend, BackendChoice, Precision};
 use super_hydro_models::{Catalog, Model, Value, io};
 
 use crate::failure::Failure;
+pub use described::described;
 pub use layer::Flags;
 use layer::{Assignment, Layer};
 pub use parameters::Chosen;
@@ -169,7 +171,9 @@ impl Settings {
         let mut section = self.merged.get_table(section).unwrap_or_default();
         let value = section.swap_remove(name).unwrap_or_default();
         let origin = value.origin().unwrap_or_default().to_owned();
+        let is_secret = keys::Key::find(path).is_ok_and(keys::Key::is_secret);
         let value = match value.kind {
+            ValueKind::String(text) if is_secret && !text.is_empty() => "(hidden)".into(),
             ValueKind::Nil => toml::Value::from("auto").to_string(),
             ValueKind::String(_) | ValueKind::Array(_) => {
                 value.try_deserialize::<toml::Value>().map(|v| v.to_string()).unwrap_or_default()

@@ -13,7 +13,8 @@ const FORMAT: i64 = 1;
 
 /// `origin` names the text in errors, and relative paths start at `folder`.
 pub fn read(text: &str, origin: &str, folder: &Path) -> Result<Layer, Failure> {
-    let mut table = super_hydro_models::parse_toml(text, origin)?;
+    let mut table = super_hydro_models::parse_toml(text, origin)
+        .map_err(|error| Failure::input(without_pin(&error.to_string())))?;
     // First, since a newer file may have keys that this version lacks.
     check_format(table.remove("format").as_ref(), FORMAT, origin)?;
     let mut layer = Layer::default();
@@ -44,6 +45,17 @@ pub fn read(text: &str, origin: &str, folder: &Path) -> Result<Layer, Failure> {
         }
     }
     Ok(layer)
+}
+
+/// A syntax error quotes its line, which may be the one that sets the kiosk's PIN.
+fn without_pin(message: &str) -> String {
+    let mut parts: Vec<String> = message.splitn(3, '`').map(String::from).collect();
+    if let Some(line) = parts.get_mut(1)
+        && line.to_ascii_lowercase().split(|c: char| !c.is_alphabetic()).any(|word| word == "pin")
+    {
+        *line = line.replace(|c: char| c.is_ascii_digit(), "*");
+    }
+    parts.join("`")
 }
 
 /// Refuses a file whose `format` is later than `newest`. A file may leave it out.
