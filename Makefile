@@ -1,34 +1,75 @@
 # make run        builds super_hydro and opens the page. It needs only Rust. ARGS="..." adds flags.
 # make test       every lint and test. It fetches its own tools, into .tools and server/node_modules.
 # make test-full  the same, and the slow trials.
-# make fuzz       fuzzes each parser of strangers' bytes, for FUZZ_SECONDS.
-# make lint       the formatters' checks, the linters and the type checkers alone.
+# make lint       the formatters' checks, the linters, the type checkers and the licences alone.
 # make format     rewrites the sources in the house style.
+# make fuzz       fuzzes each parser of strangers' bytes, for FUZZ_SECONDS.
+# make coverage   reports the Rust lines that the tests reach. ARGS="..." picks the tests.
+# The included files have more targets, and docs/contributing.md lists them.
 
 TOOLS := .tools
+BINARY := target/debug/super_hydro
 PYTHON_TOOLS := $(TOOLS)/lint
 NPM := npm --prefix server
 NODE_MODULES := server/node_modules/.package-lock.json
-PYTHON_SOURCES = $(shell find . \( -name '.?*' -o -name target -o -name node_modules -o -name tests \) \
-	-prune -o -name '*.py' -print)
+FUZZ := --manifest-path server/fuzz/Cargo.toml
+CONDA := $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
+
+# $(call conda_create,FOLDER,PACKAGES)
+conda_create = $(or $(CONDA),$(error This needs micromamba, mamba or conda)) create --quiet --yes \
+	--prefix $(CURDIR)/$(1) --override-channels --channel conda-forge $(2)
+
+# Cargo must not take make's few job slots for its own limit.
+WIDE_CARGO := MAKEFLAGS= cargo
+SIDE_BY_SIDE := --output-sync --no-print-directory --jobs
 
 .DEFAULT_GOAL := run
-.PHONY: run test test-full test-slow test-rust test-page fuzz
-.PHONY: lint lint-rust lint-python lint-page format rust packages programs
+
+include kernels/cuda/cuda.mk
+include bench/bench.mk
+include python/python.mk
+include packaging/packaging.mk
+include packaging/manual/manual.mk
+
+.PHONY: run test test-full test-slow test-rust test-page fuzz coverage format
+.PHONY: lint lint-rust lint-others lint-python lint-page rust packages programs compiled prepared
 
 run: rust
 	cargo run --release --locked -- $(ARGS)
 
-test: lint test-rust test-page cuda-check
+# The downloads and the small checks go on while Rust compiles. Then the suites run in pairs.
+CPU_SUITES := test-page test-rust test-python docs-check
 
-test-full: test test-slow fuzz
+test: rust
+	$(MAKE) $(SIDE_BY_SIDE)=2 compiled prepared
+	$(MAKE) $(SIDE_BY_SIDE)=2 $(CPU_SUITES) cuda-check-all
+
+compiled: programs
+	$(MAKE) --no-print-directory lint-rust
+
+prepared: lint-others docs-links cuda-stand-in $(CUDA_WHEELS)/ready
+
+# These see no GPU, whatever the machine. cuda-check has the stand-in driver.
+$(CPU_SUITES): export CUDA_VISIBLE_DEVICES :=
+
+test-full: test
+	$(MAKE) test-slow test-python-slow test-installs lint-recipe fuzz
+
+# Leaves the binary too. `cargo build` has other features, and would compile it anew.
+programs: rust
+	$(WIDE_CARGO) test --workspace --locked --no-run
+
+test-rust: programs packages $(PACKAGE_VENV)/ready
+	cargo test --workspace --locked
 
 # The tests named on_cuda need the stand-in driver, and cuda-check has run them.
 test-slow: rust packages
 	cargo test --workspace --locked -- --ignored --skip on_cuda
 
+test-page: programs $(NODE_MODULES)
+	$(NPM) test
+
 FUZZ_SECONDS ?= 120
-FUZZ := --manifest-path server/fuzz/Cargo.toml
 FUZZ_TARGETS := $(patsubst server/fuzz/targets/%.rs,fuzz-%,$(wildcard server/fuzz/targets/*.rs))
 
 fuzz: $(FUZZ_TARGETS)
@@ -41,28 +82,34 @@ fuzz-%: $(TOOLS)/bin/cargo-fuzz | packages
 $(TOOLS)/bin/cargo-fuzz: | rust
 	cargo install --quiet --debug --root $(TOOLS) cargo-fuzz@0.13.2
 
-test-rust: rust packages
-	cargo test --workspace --locked
+# The readers of the counts must be of the compiler's own LLVM.
+LLVM = $(shell rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')
+COVERAGE_BIN = $(CURDIR)/$(TOOLS)/coverage/bin
+LLVM_COV = PATH="$(COVERAGE_BIN):$$PATH" LLVM_COV=$(COVERAGE_BIN)/llvm-cov-$(LLVM) \
+	LLVM_PROFDATA=$(COVERAGE_BIN)/llvm-profdata-$(LLVM) cargo llvm-cov
 
-# Leaves target/debug/super_hydro too. `cargo build` has other features, and would compile it anew.
-programs: rust
-	cargo test --workspace --locked --no-run
+coverage: rust packages
+	@test -x $(COVERAGE_BIN)/llvm-cov-$(LLVM) || \
+		$(call conda_create,$(TOOLS)/coverage,cargo-llvm-cov=0.8.5 llvm-tools-$(LLVM))
+	$(LLVM_COV) --locked --html --output-dir target/coverage $(or $(ARGS),--workspace)
+	$(LLVM_COV) report
 
-test-page: programs $(NODE_MODULES)
-	$(NPM) test
+lint: lint-rust lint-others
 
-lint: lint-rust lint-python lint-page
+lint-others: lint-python lint-package lint-page lint-packaging licences
 
+# A check links nothing, so it is spared the compiling of libFuzzer.
 lint-rust: rust
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets --locked -- -D warnings
+	$(WIDE_CARGO) clippy --workspace --all-targets --locked -- -D warnings
 	cargo fmt $(FUZZ) --check
-	cargo clippy $(FUZZ) --locked -- -D warnings
+	CUSTOM_LIBFUZZER_PATH=/dev/null $(WIDE_CARGO) clippy $(FUZZ) --locked -- -D warnings
 
+# lint-package has the types of python/.
 lint-python: $(PYTHON_TOOLS)/ready
 	$(PYTHON_TOOLS)/bin/ruff check
 	$(PYTHON_TOOLS)/bin/ruff format --check
-	$(PYTHON_TOOLS)/bin/mypy --strict $(PYTHON_SOURCES)
+	$(PYTHON_TOOLS)/bin/mypy --strict $(shell find bench kernels packaging -name '*.py')
 
 lint-page: $(NODE_MODULES)
 	$(NPM) run lint
@@ -87,6 +134,3 @@ $(PYTHON_TOOLS)/ready: .ci/requirements.txt | packages
 
 $(NODE_MODULES): server/package-lock.json | packages
 	$(NPM) ci --no-audit --no-fund
-
-include kernels/cuda/cuda.mk
-include bench/bench.mk
