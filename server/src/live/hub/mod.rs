@@ -58,6 +58,9 @@ pub struct Health {
     pub snapshots: u64,
     pub frames_encoded: u64,
     pub frames_sent: u64,
+    /// As of the last tick. `/healthz` needs no token, so it leaves them out.
+    #[serde(skip)]
+    pub simulations: Vec<wire::Listing>,
 }
 
 #[derive(Debug, Default)]
@@ -210,6 +213,8 @@ impl Hub {
             }
             !is_stale
         });
+        let open = self.rooms.values().filter(|room| room.model.is_some());
+        self.health.simulations = open.map(requests::listing).collect();
         if self.health.clients == 0 && now - self.last_occupied >= self.rules.idle_seconds {
             self.stop("idle", "The server has been idle, and is stopping.");
         }

@@ -302,7 +302,7 @@ fn lacks_role(has: Role, needs: Role) -> Refusal {
     Refusal::new(Code::Role, text)
 }
 
-fn listing(room: &Room) -> Listing {
+pub(super) fn listing(room: &Room) -> Listing {
     Listing {
         name: room.name.clone(),
         model: room.state.model.clone(),
