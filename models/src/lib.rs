@@ -23,6 +23,6 @@ pub use error::{Error, Result, did_you_mean};
 pub use fingers::FingerView;
 pub use model::{Files, Model};
 pub use parameter::{Kind, Parameter};
-pub use simulation::{Change, Options, Physics, Simulation};
+pub use simulation::{Change, Options, Physics, Saved, Simulation};
 pub use toml_text::parse_toml;
 pub use value::Value;

@@ -5,10 +5,12 @@
 mod spring;
 mod touches;
 
+use serde::{Deserialize, Serialize};
 use super_hydro_kernels::{Axis, Drive, Grid};
 
+use spring::Motion;
 pub(crate) use spring::Spring;
-use touches::Touches;
+use touches::{Touch, Touches};
 
 use crate::error::Result;
 use crate::model::Settings;
@@ -44,6 +46,15 @@ pub(crate) struct Fingers {
     touches: Touches,
     lengths: Lengths,
     mu: f64,
+}
+
+/// Where the obstacles are and how they move. The rest of [`Fingers`] follows from the settings.
+/// Checkpoints store it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Pose {
+    spring: Motion,
+    /// Each with its slot, which orders the sum of their potentials.
+    touches: Vec<(usize, Touch)>,
 }
 
 /// The size of the box, which turns fractions of it into physical coordinates and back.
@@ -86,6 +97,15 @@ impl Fingers {
     /// Puts down afresh the touches that are down in `earlier`.
     pub fn keep_touches_of(&mut self, earlier: &Fingers) {
         self.touches.press_as(&earlier.touches);
+    }
+
+    pub fn pose(&self) -> Pose {
+        Pose { spring: self.spring.motion(), touches: self.touches.taken_slots() }
+    }
+
+    pub fn take_pose(&mut self, pose: &Pose) {
+        self.spring.set_motion(pose.spring);
+        self.touches.fill_slots(&pose.touches);
     }
 
     pub fn touch(&mut self, id: u64, position: [f64; 2], strength: f64) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The finger that the `finger_` parameters steer: a Gaussian that follows a pointer on a spring.
 
+use serde::{Deserialize, Serialize};
 use super_hydro_kernels::Grid;
 
 use super::{FingerView, Lengths, Medium};
@@ -19,6 +20,14 @@ pub(crate) struct Spring {
     radius: f64,
     height: f64,
     lengths: Lengths,
+}
+
+/// The part of a spring that steps change.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Motion {
+    centre: [f64; 2],
+    velocity: [f64; 2],
+    pointer: [f64; 2],
 }
 
 fn circle(time: f64) -> [f64; 2] {
@@ -59,6 +68,14 @@ impl Spring {
 
     pub(super) fn continue_from(&mut self, earlier: &Spring) {
         (self.centre, self.velocity) = (earlier.centre, earlier.velocity);
+    }
+
+    pub(super) fn motion(&self) -> Motion {
+        Motion { centre: self.centre, velocity: self.velocity, pointer: self.pointer }
+    }
+
+    pub(super) fn set_motion(&mut self, motion: Motion) {
+        Motion { centre: self.centre, velocity: self.velocity, pointer: self.pointer } = motion;
     }
 
     /// Puts the finger at rest at a physical position.

@@ -1,6 +1,7 @@
 //! The obstacles under people's fingers. Each rises where it is put down, glides after its
 //! pointer without overshooting, and sinks when it is lifted.
 
+use serde::{Deserialize, Serialize};
 use super_hydro_kernels::{Drive, Grid};
 
 use super::{FingerView, Lengths, Medium};
@@ -19,8 +20,8 @@ const USUAL_PACE: f64 = 60.0;
 const GREATEST_STRENGTH: f64 = 100.0;
 
 /// Positions are fractions of the box.
-#[derive(Debug, Clone, Copy)]
-struct Touch {
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Touch {
     id: u64,
     position: [f64; 2],
     target: [f64; 2],
@@ -72,6 +73,15 @@ impl Touches {
 
     pub fn continue_from(&mut self, earlier: &Touches) {
         self.slots = earlier.slots;
+    }
+
+    pub fn taken_slots(&self) -> Vec<(usize, Touch)> {
+        self.slots.iter().enumerate().filter_map(|(index, slot)| Some((index, (*slot)?))).collect()
+    }
+
+    pub fn fill_slots(&mut self, taken: &[(usize, Touch)]) {
+        let touch_in = |index| taken.iter().find(|(slot, _)| *slot == index).map(|found| found.1);
+        self.slots = std::array::from_fn(touch_in);
     }
 
     pub fn press_as(&mut self, earlier: &Touches) {

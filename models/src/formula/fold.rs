@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use serde::{Deserialize, Serialize};
 use super_hydro_kernels::Op;
 
 use super::graph::{Expression, Formula, Graph};
@@ -13,7 +14,7 @@ use super::source::Source;
 const HIGHEST_PRODUCT_POWER: f64 = 16.0;
 
 /// The value of an `integral(rate)` since its rate last changed.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ramp {
     since: f64,
     start: f64,

@@ -1,5 +1,6 @@
 //! Reads text, arrays and pictures as people save them, and writes arrays and pictures.
 
+mod layout;
 mod npy;
 mod picture;
 mod text;
@@ -8,6 +9,7 @@ use std::fs::File;
 use std::io::{BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
 
+pub use layout::{field_shape, pack_field};
 pub use npy::{decode_npy, encode_npy, npy_shape, read_npy, read_real_npy, write_npy};
 pub use picture::{Picture, decode_png, read_png, write_png};
 pub use text::{decode_text, read_text};

@@ -56,7 +56,13 @@ impl Plan {
         Plan::with_ramps(settings, &self.folded.ramps, now)
     }
 
-    fn with_ramps(settings: &Settings, ramps: &[Ramp], now: f64) -> Result<Plan> {
+    /// How far each `integral` has come.
+    pub fn ramps(&self) -> &[Ramp] {
+        &self.folded.ramps
+    }
+
+    /// The plan whose integrals go on from `ramps` at time `now`.
+    pub fn with_ramps(settings: &Settings, ramps: &[Ramp], now: f64) -> Result<Plan> {
         let grid = settings.grid()?;
         let formulas = settings.model.formulas();
         let inputs = settings.inputs(&grid, Spring::start(settings, &grid));

@@ -85,7 +85,12 @@ impl Simulation {
 
     fn update(&mut self, settings: &Settings) -> Result<()> {
         let now = self.time();
-        let (old, new) = (&self.plan, self.plan.changed(settings, now)?);
+        self.adopt(self.plan.changed(settings, now)?, now)
+    }
+
+    /// Runs on under `new`, which has the same grid. Its terms are checked at the time `now`.
+    pub(super) fn adopt(&mut self, new: Plan, now: f64) -> Result<()> {
+        let old = &self.plan;
         if new.further_planes() > old.further_planes() {
             crate::memory::admit(&new, self.precision, Some(&self.backend))?;
         }
@@ -120,7 +125,7 @@ impl Simulation {
         Ok(())
     }
 
-    fn retune_fingers(&mut self) {
+    pub(super) fn retune_fingers(&mut self) {
         let medium = self.densities.medium(&self.plan);
         self.fingers.retune(&self.plan.settings, &self.plan.grid, medium);
     }

@@ -1,6 +1,7 @@
 //! What a simulation remembers of its start, to scale fingers and pictures.
 
 use num_complex::Complex64;
+use serde::{Deserialize, Serialize};
 use super_hydro_kernels::{Grid, MAX_COMPONENTS, Precision};
 
 use super::Simulation;
@@ -10,7 +11,7 @@ use crate::plan::{Plan, Scalars};
 
 type PerComponent = [f64; MAX_COMPONENTS];
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct Densities {
     /// Where the total density is greatest.
     peak: PerComponent,

@@ -4,11 +4,14 @@ mod change;
 mod densities;
 mod finite;
 mod launch;
+mod saved;
 
 use num_complex::Complex64;
+use serde::{Deserialize, Serialize};
 use super_hydro_kernels::{Backend, Drive, Dynamics, Friction, Grid, Precision, Solver, Terms};
 
 pub use change::Change;
+pub use saved::Saved;
 
 use crate::error::{Error, Result};
 use crate::fingers::{FingerView, Fingers};
@@ -45,7 +48,7 @@ pub struct Physics {
 }
 
 /// Time as a function of the step count, so that no sum depends on how steps are batched.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 struct Clock {
     steps: u64,
     /// The step and the time at which `dt` last changed.

@@ -9,5 +9,6 @@ mod formulas;
 mod order;
 mod parameters;
 mod reference;
+mod saved;
 mod stepping;
 mod support;

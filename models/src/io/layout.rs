@@ -1,0 +1,24 @@
+//! How a field lies in a file.
+
+use num_complex::Complex64;
+use super_hydro_kernels::{Grid, Precision};
+
+/// `[Nx, Ny]`, or `[components, Nx, Ny]` where there are several.
+pub fn field_shape(components: usize, grid: Grid) -> Vec<usize> {
+    match components {
+        1 => vec![grid.nx, grid.ny],
+        _ => vec![components, grid.nx, grid.ny],
+    }
+}
+
+/// The real and the imaginary part of each value in turn, little-endian, in `precision`.
+pub fn pack_field(field: &[Complex64], precision: Precision) -> Vec<u8> {
+    fn pack<const N: usize>(field: &[Complex64], bytes: impl Fn(f64) -> [u8; N]) -> Vec<u8> {
+        let pairs: Vec<_> = field.iter().map(|value| [bytes(value.re), bytes(value.im)]).collect();
+        pairs.into_flattened().into_flattened()
+    }
+    match precision {
+        Precision::F32 => pack(field, |part| (part as f32).to_le_bytes()),
+        Precision::F64 => pack(field, f64::to_le_bytes),
+    }
+}

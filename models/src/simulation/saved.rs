@@ -1,0 +1,145 @@
+//! A simulation's state, to be carried on from without changing one bit.
+//!
+//! Checkpoints store [`Saved`] by the names of its fields and of theirs. So none may be renamed, and
+//! a new one needs a default.
+
+use num_complex::Complex64;
+use serde::{Deserialize, Serialize};
+use super_hydro_kernels::{Backend, Precision, Progress, SavedState};
+
+use super::{Clock, Densities, Simulation};
+use crate::error::{Error, Result};
+use crate::fingers::Pose;
+use crate::formula::Ramp;
+use crate::io::pack_field;
+use crate::model::{Model, Settings};
+use crate::plan::Plan;
+use crate::value::Value;
+
+/// All that decides how a simulation goes on, but for its model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Saved {
+    /// The values that were set.
+    settings: Vec<(String, Value)>,
+    clock: Clock,
+    ramps: Vec<Ramp>,
+    densities: Densities,
+    fingers: Pose,
+    progress: Progress,
+    field: Packed,
+}
+
+/// The solver's field, which may be in mid-step, as [`pack_field`] gives it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Packed {
+    F32(#[serde(with = "serde_bytes")] Vec<u8>),
+    F64(#[serde(with = "serde_bytes")] Vec<u8>),
+}
+
+impl Saved {
+    pub fn steps(&self) -> u64 {
+        self.clock.steps
+    }
+
+    pub fn time(&self) -> f64 {
+        Clock { steps: self.clock.steps.max(self.clock.mark.0), ..self.clock }.time(0.0)
+    }
+
+    pub fn precision(&self) -> Precision {
+        match self.field {
+            Packed::F32(_) => Precision::F32,
+            Packed::F64(_) => Precision::F64,
+        }
+    }
+
+    /// The values that were set, as [`Simulation::settings`] gave them.
+    pub fn settings(&self) -> &[(String, Value)] {
+        &self.settings
+    }
+
+    /// The size of its field, which is nearly all of it.
+    pub fn bytes(&self) -> usize {
+        let (Packed::F32(bytes) | Packed::F64(bytes)) = &self.field;
+        bytes.len()
+    }
+
+    fn values(&self) -> Vec<Complex64> {
+        fn unpack<const N: usize>(bytes: &[u8], real: impl Fn([u8; N]) -> f64) -> Vec<Complex64> {
+            let pairs = bytes.as_chunks::<N>().0.as_chunks::<2>().0.iter();
+            pairs.map(|&[re, im]| Complex64::new(real(re), real(im))).collect()
+        }
+        match &self.field {
+            Packed::F32(bytes) => unpack(bytes, |part| f32::from_le_bytes(part).into()),
+            Packed::F64(bytes) => unpack(bytes, f64::from_le_bytes),
+        }
+    }
+
+    /// The plan that it was saved under, if it can have come from `model`.
+    fn plan(&self, model: &Model) -> Result<Plan> {
+        let plan =
+            Plan::with_ramps(&Settings::new(model, &self.settings)?, &self.ramps, self.time())?;
+        let size = 2 * self.precision().bytes() * plan.components() * plan.grid.points();
+        let Clock { steps, mark, checked, .. } = self.clock;
+        if self.bytes() != size || !(mark.0..=steps).contains(&checked) {
+            return Err(Error::Input(format!(
+                "the saved state does not fit {}. Restore it with the model that it came from.",
+                model.name()
+            )));
+        }
+        Ok(plan)
+    }
+}
+
+impl Simulation {
+    /// Copies the state out. It changes no bit of the run.
+    pub fn save(&mut self) -> Result<Saved> {
+        let SavedState { progress, values } = self.solver.save()?;
+        let bytes = pack_field(&values, self.precision);
+        Ok(Saved {
+            settings: self.settings(),
+            clock: self.clock,
+            ramps: self.plan.ramps().into(),
+            densities: self.densities,
+            fingers: self.fingers.pose(),
+            progress,
+            field: match self.precision {
+                Precision::F32 => Packed::F32(bytes),
+                Precision::F64 => Packed::F64(bytes),
+            },
+        })
+    }
+
+    /// A simulation of `model` that carries on from `saved`. No start is built or relaxed.
+    pub fn restored(model: &Model, saved: &Saved, backend: &Backend) -> Result<Simulation> {
+        let plan = saved.plan(model)?;
+        let mut simulation =
+            Simulation::launch(&plan.settings, backend, saved.precision(), Some(saved.values()))?;
+        simulation.take_up(plan, saved)?;
+        Ok(simulation)
+    }
+
+    /// Goes back to `saved`, with the parameters and the fingers that it had, under the present
+    /// model. On the same grid it rebuilds only the tables that differ.
+    pub fn restore(&mut self, saved: &Saved) -> Result<()> {
+        let plan = saved.plan(self.model())?;
+        if plan.grid == self.plan.grid && saved.precision() == self.precision {
+            return self.take_up(plan, saved);
+        }
+        let restored = Simulation::restored(self.model(), saved, &self.backend)?;
+        *self = Simulation { revision: self.revision + 1, ..restored };
+        Ok(())
+    }
+
+    fn take_up(&mut self, plan: Plan, saved: &Saved) -> Result<()> {
+        self.adopt(plan, saved.time())?;
+        self.solver.restore(&SavedState { progress: saved.progress, values: saved.values() })?;
+        self.clock = saved.clock;
+        // They differ only if another release works out another step from the same values.
+        self.clock.set_dt(self.solver.dynamics().dt);
+        self.densities = saved.densities;
+        self.retune_fingers();
+        self.fingers.take_pose(&saved.fingers);
+        Ok(())
+    }
+}
