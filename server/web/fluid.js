@@ -2,9 +2,9 @@ import { Tools } from "./tools.js";
 import { FluidView } from "./view/fluid-view.js";
 import { Gestures } from "./view/gestures.js";
 import { DelayMeter } from "./wire/delay-meter.js";
-import { toFlow, toSnapshot } from "./wire/snapshot.js";
+import { toFlow, toMomentum, toSnapshot } from "./wire/snapshot.js";
 
-/** @import { Frame, Model } from "./wire/messages.js" */
+/** @import { Frame, Messages, Model } from "./wire/messages.js" */
 
 /**
  * @typedef {object} Overlays
@@ -12,6 +12,7 @@ import { toFlow, toSnapshot } from "./wire/snapshot.js";
  * @property {boolean} vortices
  * @property {boolean} trails
  * @property {boolean} arrows
+ * @property {boolean} walls
  * @property {boolean} tracers
  * @property {boolean} serverTracers whether the server moves them
  * @property {boolean} measuring whether to ask for what plots need
@@ -20,12 +21,13 @@ import { toFlow, toSnapshot } from "./wire/snapshot.js";
 
 /** The flow is asked for on at most this many cells a side. */
 const FLOW_CELLS = 128;
+const MOMENTUM_PIXELS = 256;
 const MOST_TRACERS = 20_000;
 
 /**
  * A session's fluid in an element, ready to be touched. It asks the server for just what it shows.
  * It fires `press` and `release` for each pointer, and `change` when its choices, its colour scale
- * or the things afloat on it change.
+ * or the things that lie on it change.
  */
 export class Fluid extends EventTarget {
   /** What the next press does: a name from TOOLS. */
@@ -34,6 +36,8 @@ export class Fluid extends EventTarget {
   touches = 0;
   /** The density that a picture's largest value stands for. */
   fullScale = 0;
+  /** How many decades momentum space's colours span. */
+  decades = 0;
   meter = new DelayMeter();
   /** @type {Readonly<Choices>} */
   choices;
@@ -54,6 +58,7 @@ export class Fluid extends EventTarget {
     this.view = new FluidView(element);
     this.tools = new Tools(session, this.view, this.meter, () => this.choose({}));
     this.gestures = new Gestures(this.view, (point, other) => this.#press(point, other), signal);
+    this.gestures.arrowsPress = () => this.tool === "stir" || this.tool === "attract";
     const lively = !matchMedia("(prefers-reduced-motion: reduce)").matches;
     this.choices = {
       ...this.view.look,
@@ -61,6 +66,7 @@ export class Fluid extends EventTarget {
       vortices: true,
       trails: lively,
       arrows: false,
+      walls: true,
       tracers: lively,
       serverTracers: this.view.painterName !== "WebGL2",
       measuring: false,
@@ -72,6 +78,9 @@ export class Fluid extends EventTarget {
     link.on("state", () => this.#update(), signal);
     link.on("frame", (frame) => this.#show(frame), signal);
     link.on("flow", (flow) => this.#keepFlow(flow), signal);
+    link.on("momentum", (momentum) => this.#keepMomentum(momentum), signal);
+    link.on("walls", ({ walls }) => this.#keepWalls(walls), signal);
+    link.on("welcome", () => this.#keepWalls([]), signal);
     link.on("lost", () => this.#letGo(), signal);
     if (session.model) this.#suit(session.model);
   }
@@ -91,11 +100,12 @@ export class Fluid extends EventTarget {
 
   #update() {
     const { view, choices } = this;
-    const { mode, palette, gain, component, vortices, trails, arrows, measuring } = choices;
+    const { mode, palette, gain, component, vortices, trails, arrows, walls, measuring } = choices;
     const count = Math.min(MOST_TRACERS, Number(this.#session.state?.values.tracer_particles ?? 0));
     const tracers = choices.tracers && !choices.serverTracers ? count : 0;
     view.look = { mode, palette, gain };
-    view.layers = { vortices, trails, arrows, tracers };
+    view.layers = { vortices, trails, arrows, walls, tracers };
+    if (mode !== "momentum") view.momentum = null;
     this.#wantsFlow = tracers > 0 || arrows || view.scene.boats.length > 0;
     if (!this.#wantsFlow) view.scene.flow = null;
     view.redraw();
@@ -110,6 +120,7 @@ export class Fluid extends EventTarget {
       spectra: measuring,
       tracers: choices.tracers && choices.serverTracers,
       flow: this.#wantsFlow ? FLOW_CELLS : 0,
+      momentum: mode === "momentum" ? MOMENTUM_PIXELS : 0,
     });
   }
 
@@ -137,11 +148,30 @@ export class Fluid extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
-  /** @param {import("./wire/messages.js").Messages["flow"]} flow */
+  /** @param {Messages["flow"]} flow */
   #keepFlow(flow) {
     const { state } = this.#session;
     if (state && this.#wantsFlow) this.view.scene.flow = toFlow(flow, state);
     this.view.redraw();
+  }
+
+  /** @param {Messages["momentum"]} momentum */
+  #keepMomentum(momentum) {
+    if (this.choices.mode !== "momentum") return;
+    this.view.momentum = toMomentum(momentum);
+    this.view.redraw();
+    if (momentum.decades === this.decades) return;
+    this.decades = momentum.decades;
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** @param {Messages["walls"]["walls"]} walls */
+  #keepWalls(walls) {
+    const { scene } = this.view;
+    const hadAny = scene.walls.length > 0;
+    scene.walls = walls;
+    this.view.redraw();
+    if (hadAny !== walls.length > 0) this.dispatchEvent(new Event("change"));
   }
 
   #letGo() {
@@ -162,8 +192,8 @@ export class Fluid extends EventTarget {
     this.dispatchEvent(new Event("press"));
     return {
       move: stroke.move,
-      end: () => {
-        stroke.end();
+      end: (cancelled) => {
+        stroke.end(cancelled);
         this.touches--;
         this.dispatchEvent(new Event("release"));
       },

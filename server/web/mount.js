@@ -2,7 +2,7 @@
 
 export { Fluid } from "./fluid.js";
 export { Session } from "./session.js";
-export { TOOLS } from "./tools.js";
+export { TOOLS } from "./tools/catalogue.js";
 export { PALETTES } from "./view/palettes.js";
 export { Link } from "./wire/link.js";
 export { pageSocket } from "./wire/socket.js";

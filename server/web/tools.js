@@ -1,7 +1,9 @@
 // What a press on the fluid does.
 
 import { throttle } from "./timing.js";
-import { clamp, wrap } from "./view/geometry.js";
+import { Brushes } from "./tools/brushes.js";
+import { Courier } from "./tools/courier.js";
+import { clamp, inside, isInside, wrap } from "./view/geometry.js";
 import { openness } from "./view/picture.js";
 
 /** @import { Point } from "./view/geometry.js" */
@@ -16,47 +18,12 @@ const ATTRACTION = -0.35;
 const LOOP_SPACING = 0.004;
 const TAP = 0.02;
 
-/** Each tool's `icon` is a stroked path in a 24 by 24 box, and `needs` is the least role. */
-export const TOOLS = [
-  {
-    name: "stir",
-    label: "Stir",
-    key: "s",
-    hint: "Drag through the fluid",
-    needs: "stir",
-    icon: "M12 12a2 2 0 0 1 4 0 4 4 0 0 1-8 0 6 6 0 0 1 12 0 8 8 0 0 1-16 0",
-  },
-  {
-    name: "attract",
-    label: "Attract",
-    key: "a",
-    hint: "Hold to pull the fluid in",
-    needs: "stir",
-    icon: "M4 4l5 5M9 5v4H5M20 4l-5 5M15 5v4h4M4 20l5-5M9 19v-4H5M20 20l-5-5M15 19v-4h4",
-  },
-  {
-    name: "boat",
-    label: "Boat",
-    key: "b",
-    hint: "Tap to drop a boat",
-    needs: "watch",
-    icon: "M3 16h18l-3 4H6zM12 16V3l7 10h-7M9 7l-4 6h4z",
-  },
-  {
-    name: "loop",
-    label: "Loop",
-    key: "l",
-    hint: "Draw a loop around some vortices",
-    needs: "watch",
-    icon: "M19 8.5a8.5 7.5 0 1 0 1.5 4M20 4v5h-5M12 12h.01",
-  },
-];
-
 export class Tools {
   #session;
   #view;
   #meter;
   #onSceneChange;
+  #brushes;
   #lastTouch = 0;
 
   /**
@@ -70,21 +37,31 @@ export class Tools {
     this.#view = view;
     this.#meter = meter;
     this.#onSceneChange = onSceneChange;
+    this.#brushes = new Brushes(view, new Courier((message) => session.ask(message)));
   }
 
   /**
    * @param {string} tool
    * @param {Point} point
-   * @param {boolean} alternate swaps stirring and attracting
+   * @param {boolean} alternate swaps stirring with attracting, drawing with erasing, and
+   *   a vortex's sign
    * @returns {Stroke | null}
    */
   begin(tool, point, alternate) {
     if (tool === "boat") return this.#launch(inside(point));
     if (tool === "loop") return this.#encircle(inside(point));
-    const attracts = (tool === "attract") !== alternate;
-    return this.#session.mayStir ? this.#touch(point, attracts ? ATTRACTION : 1) : null;
+    if (!this.#session.mayStir) return null;
+    if (tool === "stir" || tool === "attract") {
+      return this.#touch(point, (tool === "attract") === alternate ? 1 : ATTRACTION);
+    }
+    if (!isInside(point)) return null;
+    if (tool === "vortex") return this.#brushes.vortex(point, alternate);
+    if (tool === "pair") return this.#brushes.pair(point);
+    if (tool === "cool") return this.#brushes.cool(point);
+    return this.#brushes.path((tool === "erase") === alternate ? "wall" : "erase", point);
   }
 
+  /** Removes the boats and the loops. Walls are everyone's: `clear_walls` removes those. */
   clear() {
     Object.assign(this.#view.scene, { boats: [], loops: [] });
     this.#onSceneChange();
@@ -181,14 +158,6 @@ function ring([x, y], aspect) {
     const angle = (2 * Math.PI * i) / 48;
     return inside([x + (radius * Math.cos(angle)) / aspect, y + radius * Math.sin(angle)]);
   });
-}
-
-/**
- * @param {Point} point
- * @returns {Point}
- */
-function inside([x, y]) {
-  return [clamp(x, 0, 1), clamp(y, 0, 1)];
 }
 
 /**

@@ -1,15 +1,16 @@
 import { context2d } from "../view/flat-painter.js";
-import { resize } from "../view/fluid-view.js";
+import { resize } from "../view/surface.js";
 import { brief, make } from "./dom.js";
 
 /**
  * @typedef {object} Series
  * @property {string} label
  * @property {[number, number][]} points
- * @property {boolean} [guide] theory: dashed, and no part of the scales
+ * @property {boolean} [guide] theory, which is dashed
  */
 
-const COLOURS = ["#eef4ff", "#6fdcff", "#ffc15e", "#ff9ff0", "#8fa2ff"];
+const WHITE = "#eef4ff";
+const COLOURS = ["#6fdcff", "#ffc15e", "#ff9ff0", "#8fa2ff"];
 const DIM = "#a9b7d0";
 /** A logarithmic plot shows this many decades under its peak. */
 const DECADES = 6;
@@ -19,15 +20,17 @@ export class Chart {
   #context = context2d(make("canvas", { ariaHidden: "true" }));
   #key = make("p");
   #log;
+  #anchors;
   #across;
 
   /**
    * @param {string} title
    * @param {string} across the horizontal axis's name
-   * @param {boolean} log both axes
+   * @param {"from zero" | "close" | "log"} scale `close` fits the data, and `log` is of both axes
    */
-  constructor(title, across, log) {
-    this.#log = log;
+  constructor(title, across, scale) {
+    this.#log = scale === "log";
+    this.#anchors = scale === "from zero" ? [0] : [];
     this.#across = across;
     this.element = make(
       "figure",
@@ -50,17 +53,23 @@ export class Chart {
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     context.clearRect(0, 0, width, height);
 
+    // White is kept for theory, where there is any.
+    const colours = series.some(({ guide }) => guide) ? COLOURS : [WHITE, ...COLOURS];
     const lines = series.map(({ label, points, guide }, index) => ({
       label,
       guide,
-      colour: guide ? DIM : COLOURS[(index + Number(this.#log)) % COLOURS.length],
+      colour: guide ? WHITE : colours[index % colours.length],
       points: points
         .map((point) => (this.#log ? point.map(Math.log10) : point))
         .filter((point) => point.every(Number.isFinite)),
     }));
-    const measured = lines.flatMap(({ points, guide }) => (guide ? [] : points));
-    const [left, right] = span(measured.map(([x]) => x));
-    const [least, top] = span([...measured.map(([, y]) => y), ...(this.#log ? [] : [0])]);
+    // A power law runs away from the data, so it does not set the scales.
+    const measured = lines.flatMap(({ points, guide }) => (guide && this.#log ? [] : points));
+    const [left, right] = span(
+      measured.map(([x]) => x),
+      0,
+    );
+    const [least, top] = span([...measured.map(([, y]) => y), ...this.#anchors], 0.1);
     const bottom = this.#log ? Math.max(least, top - DECADES) : least;
 
     const em = height / 12.5;
@@ -102,9 +111,8 @@ export class Chart {
     this.#key.replaceChildren(
       ...lines.map(({ label, points, guide, colour }) => {
         const latest = this.#log ? undefined : points.at(-1)?.[1];
-        const text =
-          latest === undefined ? `${guide ? "┄" : "—"} ${label}` : `${label} ${brief(latest, 4)}`;
-        const entry = make("span", {}, text);
+        const text = latest === undefined ? label : `${label} ${brief(latest, 4)}`;
+        const entry = make("span", { className: guide ? "theory" : "" }, text);
         entry.style.color = colour;
         return entry;
       }),
@@ -115,9 +123,12 @@ export class Chart {
 /**
  * The least and the greatest, never equal.
  * @param {number[]} values
+ * @param {number} least the least spread, as a part of the greatest value
  */
-function span(values) {
+function span(values, least) {
   if (values.length === 0) return [0, 1];
   const [low, high] = [Math.min(...values), Math.max(...values)];
-  return [low, high > low ? high : low + 1];
+  // A steady value must look steady, and not as its last digits magnified.
+  const slack = Math.max(0, least * Math.abs(high) - (high - low)) / 2;
+  return high > low || slack > 0 ? [low - slack, high + slack] : [low, low + 1];
 }

@@ -12,6 +12,7 @@ const SWITCHES = /** @type {const} */ ([
   ["vortices", "vortices"],
   ["trails", "trails"],
   ["arrows", "arrows"],
+  ["walls", "walls"],
   ["tracers", "tracers"],
   ["server-tracers", "serverTracers"],
 ]);
@@ -35,7 +36,7 @@ export function setUpDisplay(session, fluid) {
   fluid.addEventListener("change", () => {
     modes.value = fluid.choices.mode;
     component.value = String(fluid.choices.component ?? "");
-    showLegend(fluid.view.look, fluid.fullScale);
+    showLegend(fluid);
   });
 
   setUpPalette(fluid, modes);

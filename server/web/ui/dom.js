@@ -80,3 +80,12 @@ export function download(name, blob) {
   make("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+/** @param {string} outline a stroked path in a 24 by 24 box */
+export function icon(outline) {
+  const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.ariaHidden = "true";
+  svg.appendChild(document.createElementNS(svg.namespaceURI, "path")).setAttribute("d", outline);
+  return svg;
+}

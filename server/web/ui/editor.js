@@ -1,6 +1,6 @@
 import { Refusal } from "../wire/link.js";
 import { byId, download, make, onClick } from "./dom.js";
-import { fileName } from "./files.js";
+import { safeName } from "./files.js";
 import { lineOfError } from "./line-of-error.js";
 import { toast } from "./messages.js";
 
@@ -75,5 +75,5 @@ export function setUpEditor(session) {
     source.value = running;
     showError("");
   });
-  onClick("save-source", () => download(fileName(name, "toml"), new Blob([source.value])));
+  onClick("save-source", () => download(safeName(`${name}.toml`), new Blob([source.value])));
 }

@@ -12,12 +12,9 @@ const VIDEO_BITS_PER_SECOND = 12e6;
 /** A recording is held in memory, so one that is forgotten must end by itself. */
 const LONGEST_VIDEO_MS = 5 * 60_000;
 
-/**
- * @param {string} stem may come from a model
- * @param {string} extension
- */
-export function fileName(stem, extension) {
-  return `${stem.replace(/[^\w.-]+/g, "_")}.${extension}`;
+/** @param {string} name may come from a model */
+export function safeName(name) {
+  return name.replace(/[^\w.-]+/g, "_");
 }
 
 /**
@@ -27,7 +24,9 @@ export function fileName(stem, extension) {
 export function setUpFiles(session, view) {
   /** @param {string} extension */
   const name = (extension) => {
-    return fileName(`${session.state?.model}-t${Math.round(view.snapshot?.time ?? 0)}`, extension);
+    return safeName(
+      `${session.state?.model}-t${Math.round(view.snapshot?.time ?? 0)}.${extension}`,
+    );
   };
 
   onClick("save-picture", () => {
@@ -43,6 +42,14 @@ export function setUpFiles(session, view) {
   onClick("save-state", async () => {
     const field = await session.ask({ type: "get_field" });
     if (field) download(name("npy"), new Blob([field.npy]));
+  });
+
+  onClick("save-recording", async () => {
+    const recording = await session.ask({ type: "get_recording" });
+    if (!recording) return;
+    const file = safeName(recording.name);
+    download(file, new Blob([recording.file]));
+    toast(`To play it again: super_hydro replay ${file}`);
   });
 
   const chooser = byId("state-file", HTMLInputElement);
@@ -121,11 +128,11 @@ function setUpRecorder(view, name) {
  * @param {FluidView} view
  * @param {number} longestSide
  */
-function canvasFor({ element, aspect }, longestSide) {
+function canvasFor({ element, copyAspect }, longestSide) {
   const [across, down] = [element.clientWidth, element.clientHeight].map((side) => {
     return Math.min(longestSide, side * devicePixelRatio);
   });
-  const box = fit(across, down, aspect);
+  const box = fit(across, down, copyAspect);
   const [width, height] = [box.width, box.height].map((side) => 2 * Math.ceil(side / 2));
   return context2d(make("canvas", { width, height }));
 }

@@ -2,26 +2,23 @@ import { context2d } from "../view/flat-painter.js";
 import { PALETTE_SIZE, densityColours, partner, phaseColours } from "../view/palettes.js";
 import { brief, byId, make } from "./dom.js";
 
-/** @import { Look } from "../view/picture.js" */
-
 const SWATCH = 48;
 
-/**
- * @param {Look} look
- * @param {number} fullScale the density that a picture's largest value stands for
- */
-export function showLegend({ mode, palette, gain }, fullScale) {
+/** @param {import("../fluid.js").Fluid} fluid */
+export function showLegend({ choices: { mode, palette, gain }, fullScale, decades }) {
   const top = brief(fullScale / gain, 2);
   const density = { colours: densityColours(palette), labels: ["0", "density", top] };
   const phase = { colours: phaseColours(), labels: ["0", "phase", "2π"] };
   const first = { ...density, labels: ["0", "first", top] };
   const second = { colours: densityColours(partner(palette)), labels: ["0", "second", top] };
+  const power = { ...second, labels: [brief(10 ** -decades, 1), "share of atoms", "1"] };
   const scales = {
     relief: [density],
     density: [density],
     phase: [phase],
     both: [phase],
     components: [first, second],
+    momentum: [density, power],
   }[mode];
 
   const legend = byId("legend");
@@ -53,8 +50,11 @@ export function drawSwatch(canvas, mode, palette) {
     const y = 1 - (2 * Math.floor(pixel / SWATCH) + 1) / SWATCH;
     const n = 1 - Math.exp(-5 * (x * x + y * y));
     const light = mode === "relief" ? 1.5 * (x - y) * (1 - n) : 0;
-    const level = phased ? Math.atan2(y, x) / (2 * Math.PI) + 1 : Math.max(0, 0.62 * n + light);
-    const colours = phased ? wheel : mode === "components" && x > 0 ? second : first;
+    const height =
+      mode === "momentum" ? 0.99 * Math.exp(-1.7 * Math.hypot(x, y)) : 0.62 * n + light;
+    const level = phased ? Math.atan2(y, x) / (2 * Math.PI) + 1 : Math.max(0, height);
+    const isSecond = mode === "momentum" || (mode === "components" && x > 0);
+    const colours = phased ? wheel : isSecond ? second : first;
     const entry = 4 * (Math.floor(level * PALETTE_SIZE) % PALETTE_SIZE);
     image.data.set(colours.subarray(entry, entry + 3), 4 * pixel);
     image.data[4 * pixel + 3] = mode === "both" ? 255 * n ** 2 : 255;

@@ -1,8 +1,10 @@
 import { Chart } from "./chart.js";
 import { byId } from "./dom.js";
 
-/** @import { Diagnostics } from "../wire/messages.js" */
+/** @import { Diagnostics, Model, Spectra } from "../wire/messages.js" */
 /** @import { Series } from "./chart.js" */
+
+/** @typedef {NonNullable<Model["theory"]>} Predictions */
 
 const MOST_SAMPLES = 300;
 /** The observables on each chart, with their labels. */
@@ -13,61 +15,95 @@ const ENERGIES = {
   potential: "potential",
 };
 const COUNTS = { vortices: "vortices" };
+const SPECTRA = /** @type {const} */ ([
+  ["incompressible", "vortices"],
+  ["compressible", "sound"],
+]);
 
 /** @param {import("../wire/link.js").Link} link */
 export function setUpPlots(link) {
-  const energy = new Chart("Energy per atom", "time", false);
-  const count = new Chart("Vortex count", "time", false);
-  const spectrum = new Chart("Kinetic energy spectrum", "wavenumber k", true);
-  byId("plots").append(energy.element, count.element, spectrum.element);
+  const spectrum = new Chart("Kinetic energy spectrum", "wavenumber k", "log");
+  /** @type {{chart: Chart, labels: Record<string, string>, predictions: Predictions}[]} */
+  let timelines = [];
+  /** @type {Predictions} */
+  let theory = [];
+  link.on("model", (model) => {
+    theory = model.theory ?? [];
+    const inTime = theory.filter(({ of }) => !SPECTRA.some(([name]) => name === of));
+    timelines = [
+      ...inTime.map((prediction) => ({
+        chart: new Chart(prediction.title, "time", "close"),
+        labels: { [prediction.of]: "measured" },
+        predictions: [prediction],
+      })),
+      {
+        chart: new Chart("Energy per atom", "time", "from zero"),
+        labels: ENERGIES,
+        predictions: [],
+      },
+      { chart: new Chart("Vortex count", "time", "from zero"), labels: COUNTS, predictions: [] },
+    ];
+    byId("plots").replaceChildren(...timelines.map(({ chart }) => chart.element), spectrum.element);
+  });
 
-  /** @type {Pick<Diagnostics, "time" | "observables">[]} */
+  /** @type {Pick<Diagnostics, "time" | "observables" | "theory">[]} */
   let history = [];
   let epoch = NaN;
   /** @type {Diagnostics | null} */
   let waiting = null;
-  /**
-   * @param {Record<string, string>} labels
-   * @returns {Series[]}
-   */
-  const series = (labels) =>
-    Object.entries(labels).map(([name, label]) => {
-      return { label, points: history.map(({ time, observables }) => [time, observables[name]]) };
-    });
-
   // Diagnostics come just ahead of the frame of the same instant, which has the rest.
   link.on("diagnostics", (diagnostics) => (waiting = diagnostics));
   link.on("frame", (frame) => {
-    if (frame.epoch !== epoch) history = [];
+    // A rewound fluid keeps its past, and its future too until it carries on.
+    const isRewound = frame.rewound != null;
+    if (frame.epoch !== epoch && !isRewound) history = [];
     epoch = frame.epoch;
     if (!waiting) return;
-    const { time, observables, spectra } = waiting;
+    const { time, spectra } = waiting;
+    const observables = { vortices: frame.vortices?.shape[0] ?? NaN, ...waiting.observables };
+    const sample = { time, observables, theory: waiting.theory };
     waiting = null;
-    const sample = {
-      time,
-      observables: { vortices: frame.vortices?.shape[0] ?? NaN, ...observables },
-    };
-    history = [...history.filter((old) => old.time < time), sample].slice(-MOST_SAMPLES);
-    energy.show(series(ENERGIES));
-    count.show(series(COUNTS));
-    if (spectra) spectrum.show(spectrumSeries(spectra));
+    const shown = [...history.filter((old) => old.time < time), sample].slice(-MOST_SAMPLES);
+    if (!isRewound) history = shown;
+
+    /** @type {(read: (sample: typeof history[0]) => number | undefined) => Series["points"]} */
+    const points = (read) => shown.map((each) => [each.time, read(each) ?? NaN]);
+    for (const { chart, labels, predictions } of timelines) {
+      chart.show([
+        ...Object.entries(labels).map(([name, label]) => {
+          return { label, points: points((each) => each.observables[name]) };
+        }),
+        ...predictions.map(({ of, label }) => ({
+          label: sample.theory?.[of] === undefined ? `${label} (not at these settings)` : label,
+          guide: true,
+          points: points((each) => each.theory?.[of]),
+        })),
+      ]);
+    }
+    if (spectra) spectrum.show(spectrumSeries(spectra, theory));
   });
 }
 
 /**
- * @param {NonNullable<Diagnostics["spectra"]>} spectra
+ * @param {Spectra} spectra
+ * @param {Predictions} theory
  * @returns {Series[]}
  */
-function spectrumSeries({ k, compressible, incompressible }) {
+function spectrumSeries(spectra, theory) {
+  const { k, incompressible } = spectra;
+  /** @type {(values: number[]) => Series["points"]} */
+  const points = (values) => k.map((at, i) => [at, values[i]]);
+  const predicted = theory.flatMap(({ of, label }) => {
+    const values = spectra.theory?.[of];
+    return values ? { label, guide: true, points: points(values) } : [];
+  });
   // Inside vortex cores the incompressible spectrum falls as k⁻³. Pin that slope to the data.
   const pin = Math.floor(0.6 * k.length);
+  const slope = k.map((at) => incompressible[pin] * (k[pin] / at) ** 3);
   return [
-    { label: "vortices", points: k.map((at, i) => [at, incompressible[i]]) },
-    { label: "sound", points: k.map((at, i) => [at, compressible[i]]) },
-    {
-      label: "k⁻³, as in vortex cores",
-      guide: true,
-      points: k.slice(pin >> 2).map((at) => [at, incompressible[pin] * (k[pin] / at) ** 3]),
-    },
+    ...SPECTRA.map(([name, label]) => ({ label, points: points(spectra[name]) })),
+    ...(predicted.length > 0
+      ? predicted
+      : [{ label: "k⁻³, as in vortex cores", guide: true, points: points(slope).slice(pin >> 2) }]),
   ];
 }

@@ -1,34 +1,38 @@
-// Joins the pointers to the tools, and invites a first-time visitor to use them.
+// The choice of tool, and a hint for each until it has been tried.
 
-import { Radios, byId, onClick } from "./dom.js";
+import { TOOLS } from "../tools/catalogue.js";
+import { Radios, byId, icon, make, onClick } from "./dom.js";
 import { toast } from "./messages.js";
 import { recall, remember } from "./storage.js";
 
-/** @type {Record<string, string | undefined>} */
-const HINTS = {
-  stir: "Drag through the fluid",
-  boat: "Tap to drop a boat",
-  loop: "Draw a loop around some vortices",
-};
+/** These do nothing that shows until time passes. */
+const NEED_TIME = ["stir", "attract", "boat"];
 
 /**
  * @param {import("../session.js").Session} session
  * @param {import("../fluid.js").Fluid} fluid
  */
 export function setUpStirring(session, fluid) {
+  byId("tools").append(...TOOLS.map(toolButton));
   const choice = new Radios("tool");
-  /** @type {Set<string>} */
-  const used = new Set(Object.keys(HINTS).filter((tool) => recall(`used.${tool}`)));
+  const used = new Set(TOOLS.map(({ name }) => name).filter((name) => recall(`used.${name}`)));
   const showHint = () => {
-    const text = used.has(choice.value) || !session.joined ? undefined : HINTS[choice.value];
-    byId("hint").hidden = !text;
+    const tool = TOOLS.find(({ name }) => name === choice.value && !used.has(name));
+    byId("hint").hidden = !tool || !session.joined;
     byId("hint-finger").hidden = choice.value !== "stir";
-    byId("hint-text").textContent = text ?? "";
+    byId("hint-text").textContent = tool?.hint ?? "";
   };
+  choice.onChange(() => {
+    fluid.tool = choice.value;
+    showHint();
+  });
+  fluid.view.addEventListener("draw", showHint, { once: true });
 
   fluid.addEventListener("press", () => {
     const { tool } = fluid;
-    if (session.state?.paused && tool !== "loop") toast("The fluid is paused, so nothing moves.");
+    if (session.state?.paused && NEED_TIME.includes(tool) && byId("scrubber").hidden) {
+      toast("The fluid is paused, so nothing moves.");
+    }
     used.add(tool);
     remember(`used.${tool}`, "true");
     showHint();
@@ -37,14 +41,38 @@ export function setUpStirring(session, fluid) {
   fluid.addEventListener("release", () => {
     document.body.classList.toggle("touching", fluid.touches > 0);
   });
+  setUpClearing(session, fluid);
+}
+
+/** @param {import("../tools/catalogue.js").Tool} tool */
+function toolButton({ name, label, key, hint, needs, icon: path }) {
+  const input = make("input", { type: "radio", name: "tool", value: name });
+  input.checked = name === "stir";
+  input.dataset.key = key;
+  const title = `${hint} (${key.toUpperCase()})`;
+  const button = make("label", { title }, input, icon(path), make("span", {}, label));
+  if (needs !== "watch") button.dataset.needs = needs;
+  return button;
+}
+
+/**
+ * One's own things go first, so that nobody removes everyone's walls by the way.
+ * @param {import("../session.js").Session} session
+ * @param {import("../fluid.js").Fluid} fluid
+ */
+function setUpClearing(session, fluid) {
+  const { scene } = fluid.view;
+  const own = () =>
+    [scene.boats.length > 0 && "boats", scene.loops.length > 0 && "loops"].filter(Boolean);
   fluid.addEventListener("change", () => {
-    const { boats, loops } = fluid.view.scene;
-    byId("clear").hidden = boats.length + loops.length === 0;
+    const walls = scene.walls.length > 0 && session.welcome?.role !== "watch";
+    const things = own().join(" and ") || (walls ? "walls" : "");
+    if (!things && document.activeElement === byId("clear")) byId("fluid").focus();
+    byId("clear").hidden = !things;
+    byId("clear-text").textContent = `Clear ${things}`;
   });
-  choice.onChange(() => {
-    fluid.tool = choice.value;
-    showHint();
+  onClick("clear", () => {
+    if (own().length > 0) fluid.tools.clear();
+    else session.ask({ type: "clear_walls" });
   });
-  fluid.view.addEventListener("draw", showHint, { once: true });
-  onClick("clear", () => fluid.tools.clear());
 }

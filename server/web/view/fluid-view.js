@@ -1,7 +1,8 @@
 import { context2d } from "./flat-painter.js";
-import { clamp, fit, screenToBox } from "./geometry.js";
+import { clamp, fit, fitIn, screenToBox } from "./geometry.js";
+import { MomentumPane, split } from "./momentum-pane.js";
 import { Scene } from "./scene.js";
-import { Surface, layer } from "./surface.js";
+import { Surface, layer, resize } from "./surface.js";
 
 /** @import { Rect } from "./geometry.js" */
 
@@ -16,10 +17,14 @@ export class FluidView extends EventTarget {
   /** @type {import("./picture.js").Look} */
   look = { mode: "relief", palette: "ocean", gain: 1 };
   /** @type {import("./scene.js").Layers} */
-  layers = { vortices: true, trails: true, arrows: false, tracers: 0 };
+  layers = { vortices: true, trails: true, arrows: false, walls: true, tracers: 0 };
   scene = new Scene();
   /** @type {import("./scene.js").Snapshot | null} */
   snapshot = null;
+  /** Shown beside the fluid in the momentum mode. @type {import("./momentum-pane.js").Momentum | null} */
+  momentum = null;
+  /** @type {MomentumPane | null} */
+  #pane = null;
   #surface;
   #overlay = context2d(layer());
   #observer;
@@ -43,6 +48,12 @@ export class FluidView extends EventTarget {
 
   get aspect() {
     return this.snapshot?.aspect ?? 1;
+  }
+
+  /** The width over the height of what `copyTo` copies. */
+  get copyAspect() {
+    const { width, height } = this.#copied();
+    return width / height;
   }
 
   get painterName() {
@@ -77,26 +88,47 @@ export class FluidView extends EventTarget {
    */
   pointOf({ clientX, clientY }) {
     const { left, top, width, height } = this.element.getBoundingClientRect();
-    return screenToBox(fit(width, height, this.aspect), clientX - left, clientY - top);
+    return screenToBox(this.#layout({ width, height }).box, clientX - left, clientY - top);
   }
 
   /**
-   * Copies the box, overlays included, onto the whole of another canvas. WebGL keeps its picture
-   * only briefly, so call this from a `draw` listener.
+   * Whether a pointer is on momentum space, where there is nothing to touch.
+   * @param {{clientX: number, clientY: number}} event
+   */
+  isBeside({ clientX, clientY }) {
+    const bounds = this.element.getBoundingClientRect();
+    const { pane } = this.#layout(bounds);
+    return pane !== null && clientX >= bounds.left + pane.left && clientY >= bounds.top + pane.top;
+  }
+
+  /**
+   * Copies the box, with its overlays and anything beside it, onto the whole of another canvas.
+   * WebGL keeps its picture only briefly, so call this from a `draw` listener.
    * @param {CanvasRenderingContext2D} target
    */
   copyTo(target) {
-    const to = fit(target.canvas.width, target.canvas.height, this.aspect);
-    for (const canvas of [this.#surface.painter.canvas, this.#overlay.canvas]) {
-      const { left, top, width, height } = this.#boxOn(canvas);
-      target.drawImage(canvas, left, top, width, height, to.left, to.top, to.width, to.height);
-    }
+    const from = this.#copied();
+    const to = fit(target.canvas.width, target.canvas.height, this.copyAspect);
+    const whole = { left: 0, top: 0, width: this.#size.width, height: this.#size.height };
+    /** @type {(canvas: HTMLCanvasElement, place: Rect) => void} */
+    const copy = (canvas, { left, top, width, height }) => {
+      target.drawImage(canvas, left - from.left, top - from.top, width, height);
+    };
+    const zoom = to.width / from.width;
+    target.save();
+    target.setTransform(zoom, 0, 0, zoom, to.left, to.top);
+    copy(this.#surface.painter.canvas, whole);
+    const { pane } = this.#layout();
+    if (pane && this.#pane) copy(this.#pane.canvas, pane);
+    copy(this.#overlay.canvas, whole);
+    target.restore();
   }
 
   close() {
     cancelAnimationFrame(this.#request);
     this.#observer.disconnect();
     this.#surface.close();
+    this.#pane?.close();
     this.#overlay.canvas.remove();
   }
 
@@ -116,7 +148,7 @@ export class FluidView extends EventTarget {
     context.setTransform(context.canvas.width / width, 0, 0, context.canvas.height / height, 0, 0);
     context.clearRect(0, 0, width, height);
     context.lineCap = context.lineJoin = "round";
-    const rect = fit(width, height, snapshot.aspect);
+    const { box: rect, pane } = this.#layout();
     const scale = clamp(Math.sqrt(rect.width * rect.height) / 900, 0.75, 3);
     this.scene.advance(snapshot, layers, look.gain);
     context.save();
@@ -125,7 +157,31 @@ export class FluidView extends EventTarget {
     context.clip();
     this.scene.draw({ context, rect, scale }, snapshot, layers, look.gain);
     context.restore();
+    if (pane && this.momentum) {
+      this.#pane ??= new MomentumPane(context.canvas, () => this.redraw());
+      this.#pane.paint({ context, rect: pane, scale }, this.momentum, look.palette);
+    } else {
+      this.#pane?.close();
+      this.#pane = null;
+    }
     this.dispatchEvent(new Event("draw"));
+  }
+
+  /**
+   * Where the box lies, and momentum space if that is shown.
+   * @param {{width: number, height: number}} [size]
+   * @returns {{box: Rect, pane: Rect | null}}
+   */
+  #layout({ width, height } = this.#size) {
+    if (this.look.mode !== "momentum") return { box: fit(width, height, this.aspect), pane: null };
+    const [room, pane] = split(width, height, this.aspect);
+    return { box: fitIn(room, this.aspect), pane };
+  }
+
+  /** @returns {Rect} */
+  #copied() {
+    const { box, pane } = this.#layout();
+    return pane ? { left: 0, top: 0, width: this.#size.width, height: this.#size.height } : box;
   }
 
   /**
@@ -144,7 +200,7 @@ export class FluidView extends EventTarget {
    */
   #boxOn(canvas) {
     const { width, height } = this.#size;
-    const rect = fit(width, height, this.aspect);
+    const rect = this.#layout().box;
     const [x, y] = [canvas.width / width, canvas.height / height];
     return {
       left: rect.left * x,
@@ -162,15 +218,7 @@ export class FluidView extends EventTarget {
  * @returns {import("./picture.js").Look}
  */
 function paintable(look, { phase, second }) {
+  if (look.mode === "momentum") return { ...look, mode: "relief" };
   const needs = { relief: true, density: true, phase, both: phase, components: second };
   return needs[look.mode] ? look : { ...look, mode: "density" };
-}
-
-/**
- * Setting a canvas's size clears and reallocates it, even where the size is the same.
- * @param {HTMLCanvasElement} canvas
- * @param {[number, number]} pixels
- */
-export function resize(canvas, [width, height]) {
-  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
 }

@@ -22,6 +22,40 @@ export function fit(width, height, aspect) {
 }
 
 /**
+ * The largest rectangle of the given shape, centred in another.
+ * @param {Rect} room
+ * @param {number} aspect
+ * @returns {Rect}
+ */
+export function fitIn(room, aspect) {
+  const { left, top, width, height } = fit(room.width, room.height, aspect);
+  return { left: room.left + left, top: room.top + top, width, height };
+}
+
+/**
+ * The box's width and height, with the shorter as 1.
+ * @param {number} aspect
+ * @returns {Point}
+ */
+export function sidesOf(aspect) {
+  return [Math.max(1, aspect), Math.max(1, 1 / aspect)];
+}
+
+/** @param {Point} point in box fractions */
+export function isInside(point) {
+  return point.every((at) => at >= 0 && at <= 1);
+}
+
+/**
+ * The nearest point of the box.
+ * @param {Point} point
+ * @returns {Point}
+ */
+export function inside([x, y]) {
+  return [clamp(x, 0, 1), clamp(y, 0, 1)];
+}
+
+/**
  * @param {Rect} rect
  * @param {number} x
  * @param {number} y

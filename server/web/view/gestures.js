@@ -6,7 +6,7 @@ import { clamp } from "./geometry.js";
  * What one pointer does from press to release. Points are box fractions.
  * @typedef {object} Stroke
  * @property {(point: Point) => void} move
- * @property {() => void} end
+ * @property {(cancelled?: boolean) => void} end `cancelled` if the pointer was taken away, not lifted
  */
 
 /** Box heights a second. */
@@ -15,14 +15,17 @@ const KEYBOARD = "keyboard";
 /** @type {Record<string, Point | undefined>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
-/** Turns mouse, pen, touches and held arrow keys on a view into strokes, and always ends them. */
+/** Turns mouse, pen, touches and keys on a view into strokes, and always ends them. */
 export class Gestures {
+  /** Whether the arrow keys press as they move. If not they move a cursor, and Enter presses. */
+  arrowsPress = () => true;
   /** @type {Map<number | "keyboard", Stroke>} */
   #strokes = new Map();
   /** @type {Set<string>} */
   #heldKeys = new Set();
   /** @type {Point} */
   #keyPoint = [0.5, 0.5];
+  #gliding = false;
   #view;
   #begin;
 
@@ -48,62 +51,90 @@ export class Gestures {
       "pointercancel",
       "lostpointercapture",
     ])) {
-      element.addEventListener(type, (event) => this.#end(event.pointerId), options);
+      element.addEventListener(
+        type,
+        ({ pointerId }) => this.#end(pointerId, type !== "pointerup"),
+        options,
+      );
     }
     element.addEventListener("contextmenu", (event) => event.preventDefault(), options);
     element.addEventListener("keydown", (event) => this.#pressKey(event), options);
     element.addEventListener("keyup", (event) => this.#releaseKey(event.key), options);
-    element.addEventListener("blur", () => this.#end(KEYBOARD), options);
+    element.addEventListener("blur", () => this.#dropKeys(), options);
     window.addEventListener("blur", () => this.endAll(), options);
     document.addEventListener("visibilitychange", () => this.endAll(), options);
   }
 
   endAll() {
-    for (const id of [...this.#strokes.keys()]) this.#end(id);
+    this.#dropKeys();
+    for (const id of [...this.#strokes.keys()]) this.#end(id, true);
   }
 
   /** @param {PointerEvent} event */
   #press(event) {
     if (event.button !== 0 && event.button !== 2) return;
-    this.#end(event.pointerId);
+    if (this.#view.isBeside(event)) return;
+    this.#end(event.pointerId, true);
+    this.#showCursor(false);
     const stroke = this.#begin(this.#view.pointOf(event), event.button === 2 || event.shiftKey);
     if (!stroke) return;
     this.#strokes.set(event.pointerId, stroke);
     this.#view.element.setPointerCapture(event.pointerId);
   }
 
-  /** @param {number | "keyboard"} id */
-  #end(id) {
-    if (id === KEYBOARD) this.#heldKeys.clear();
+  /**
+   * @param {number | "keyboard"} id
+   * @param {boolean} cancelled
+   */
+  #end(id, cancelled) {
     const stroke = this.#strokes.get(id);
     this.#strokes.delete(id);
-    stroke?.end();
+    stroke?.end(cancelled);
   }
 
   /** @param {KeyboardEvent} event */
   #pressKey(event) {
-    if (!ARROWS[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
+    const { key, altKey, ctrlKey, metaKey, shiftKey, target } = event;
+    const isEnter = key === "Enter" && target === this.#view.element;
+    if (!(ARROWS[key] || isEnter) || altKey || ctrlKey || metaKey) return;
     event.preventDefault();
-    this.#heldKeys.add(event.key);
-    if (this.#strokes.has(KEYBOARD)) return;
-    const stroke = this.#begin(this.#keyPoint, event.shiftKey);
-    if (!stroke) return;
-    this.#strokes.set(KEYBOARD, stroke);
-    this.#glide(stroke, performance.now());
+    this.#heldKeys.add(key);
+    this.#showCursor(!this.arrowsPress());
+    if (this.#isPressing() && !this.#strokes.has(KEYBOARD)) {
+      const stroke = this.#begin(this.#keyPoint, shiftKey);
+      if (stroke) this.#strokes.set(KEYBOARD, stroke);
+    }
+    if (!this.#gliding) this.#glide(performance.now());
   }
 
   /** @param {string} key */
   #releaseKey(key) {
-    if (this.#heldKeys.delete(key) && this.#heldKeys.size === 0) this.#end(KEYBOARD);
+    if (this.#heldKeys.delete(key) && !this.#isPressing()) this.#end(KEYBOARD, false);
   }
 
-  /**
-   * @param {Stroke} stroke
-   * @param {number} since
-   */
-  #glide(stroke, since) {
+  #isPressing() {
+    return this.arrowsPress() ? this.#heldKeys.size > 0 : this.#heldKeys.has("Enter");
+  }
+
+  #dropKeys() {
+    this.#heldKeys.clear();
+    this.#end(KEYBOARD, true);
+    this.#showCursor(false);
+  }
+
+  /** @param {boolean} shown */
+  #showCursor(shown) {
+    const { scene } = this.#view;
+    if (shown || scene.cursor) this.#view.redraw();
+    scene.cursor = shown ? this.#keyPoint : null;
+  }
+
+  /** @param {number} since */
+  #glide(since) {
+    this.#gliding = true;
     requestAnimationFrame(() => {
-      if (this.#strokes.get(KEYBOARD) !== stroke) return;
+      this.#gliding = false;
+      if (this.#heldKeys.size === 0) return;
       const now = performance.now();
       const distance = (KEY_SPEED * (now - since)) / 1000;
       let [x, y] = this.#keyPoint;
@@ -113,8 +144,9 @@ export class Gestures {
         y = clamp(y + up * distance, 0, 1);
       }
       this.#keyPoint = [x, y];
-      stroke.move(this.#keyPoint);
-      this.#glide(stroke, now);
+      this.#showCursor(!this.arrowsPress());
+      this.#strokes.get(KEYBOARD)?.move(this.#keyPoint);
+      this.#glide(now);
     });
   }
 }

@@ -26,7 +26,7 @@ export const CHARGE_COLOURS = { positive: "#ffc15e", negative: "#ff9ff0" };
 const TURN = 2 * Math.PI;
 /** A flow slower than this, in box widths per unit of simulated time, is nearly at rest. */
 const STILL = 3e-4;
-const SHADOW = "rgb(4 6 13 / 70%)";
+export const SHADOW = "rgb(4 6 13 / 70%)";
 
 /**
  * @param {Sheet} sheet
@@ -241,7 +241,7 @@ function bySign(vortices) {
  * @param {string} colour
  * @param {number} width
  */
-function stroke(context, colour, width) {
+export function stroke(context, colour, width) {
   context.strokeStyle = colour;
   context.lineWidth = width;
   context.stroke();

@@ -9,12 +9,13 @@ import { clamp, wrap } from "./geometry.js";
  * @property {Uint8Array | Uint16Array} density its type's largest value is the full scale
  * @property {Uint8Array | null} phase in 256ths of a turn
  * @property {Uint8Array | Uint16Array | null} second another component's density, of the same type
+ * @property {boolean} [bounded] it has no periodic copies
  */
 
 /**
  * How a picture is coloured.
  * @typedef {object} Look
- * @property {"relief" | "density" | "phase" | "both" | "components"} mode
+ * @property {"relief" | "density" | "phase" | "both" | "components" | "momentum"} mode
  * @property {string} palette
  * @property {number} gain the full scale, over the density at the top of the palette
  */
@@ -74,6 +75,7 @@ export function isDry(picture, x, y) {
  * @returns {[number, number]}
  */
 export function openness(picture, gain) {
+  if (picture.bounded) return [0, 0];
   const [width, height] = picture.size;
   let [left, bottom] = [0, 0];
   for (let iy = 0; iy < height; iy++) left += totalDensity(picture, iy) / height;

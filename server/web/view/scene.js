@@ -1,3 +1,4 @@
+import { drawBrush, drawCursor, drawWalls } from "./brush-marks.js";
 import { circulation } from "./circulation.js";
 import * as marks from "./marks.js";
 import { isDry } from "./picture.js";
@@ -22,7 +23,7 @@ import { followVortices } from "./trails.js";
 
 /**
  * Which overlays are shown. `tracers` is how many to carry here when a snapshot brings none.
- * @typedef {{vortices: boolean, trails: boolean, arrows: boolean, tracers: number}} Layers
+ * @typedef {{vortices: boolean, trails: boolean, arrows: boolean, walls: boolean, tracers: number}} Layers
  */
 
 const WAKE_POINTS = 120;
@@ -37,6 +38,12 @@ export class Scene {
   boats = [];
   /** @type {marks.Loop[]} */
   loops = [];
+  /** @type {import("./brush-marks.js").Wall[]} */
+  walls = [];
+  /** @type {Set<import("./brush-marks.js").Brush>} */
+  brushes = new Set();
+  /** Where the keyboard is aiming. @type {import("./geometry.js").Point | null} */
+  cursor = null;
   /** @type {Trail[]} */
   #trails = [];
   #specks = new Specks();
@@ -96,9 +103,13 @@ export class Scene {
     if (layers.arrows && this.flow) marks.drawArrows(sheet, this.flow, snapshot.picture, gain);
     marks.drawTrails(sheet, this.#trails);
     if (layers.vortices && snapshot.vortices) marks.drawVortices(sheet, snapshot.vortices);
+    const wet = [...this.brushes].flatMap((brush) => (brush.kind === "wall" ? brush : []));
+    drawWalls(sheet, layers.walls ? [...this.walls, ...wet] : wet);
     marks.drawFingers(sheet, snapshot.fingers);
     marks.drawLoops(sheet, this.loops);
     marks.drawBoats(sheet, this.boats);
+    for (const brush of this.brushes) drawBrush(sheet, brush);
+    if (this.cursor) drawCursor(sheet, this.cursor);
   }
 }
 

@@ -64,3 +64,12 @@ export function layer() {
   Object.assign(canvas.style, { position: "absolute", inset: "0", width: "100%", height: "100%" });
   return canvas;
 }
+
+/**
+ * Setting a canvas's size clears and reallocates it, even where the size is the same.
+ * @param {HTMLCanvasElement} canvas
+ * @param {[number, number]} pixels
+ */
+export function resize(canvas, [width, height]) {
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+}

@@ -21,6 +21,7 @@ export async function decodeMessage(bytes) {
   /** @type {(WireArray | null | undefined)[]} */
   const arrays = [];
   if (message.type === "flow") arrays.push(message.density, message.velocity);
+  if (message.type === "momentum") arrays.push(message.power);
   if (message.type === "frame") {
     arrays.push(message.vortices, message.tracers);
     for (const picture of message.pictures) arrays.push(picture.density, picture.phase);

@@ -32,6 +32,7 @@
  * @property {"control" | "stir" | "watch"} role
  * @property {Listing[]} models
  * @property {string} default_model
+ * @property {Record<string, string> | null} [invite] a token for each lesser role
  */
 
 /**
@@ -41,11 +42,13 @@
  * @property {number} components
  * @property {"density" | "phase" | "both" | "components"} view
  * @property {Parameter[]} parameters
+ * @property {{of: string, title: string, label: string}[] | null} [theory]
  * @typedef {Listing & ModelDetails} Model
  */
 
 /**
  * @typedef {object} State
+ * @property {string} simulation
  * @property {string} model
  * @property {[number, number]} grid
  * @property {[number, number]} size
@@ -79,6 +82,8 @@
  * @property {FramePicture[]} pictures
  * @property {{client?: number | null, at: [number, number], radius: number}[]} fingers
  * @property {[client: number, input: number][]} inputs
+ * @property {number | null} [history] the seconds that can be rewound
+ * @property {number | null} [rewound] how far back this frame is
  * @property {Tensor<Float32Array> | null} [vortices]
  * @property {Tensor<Uint16Array> | null} [tracers]
  */
@@ -87,7 +92,24 @@
  * @typedef {object} Diagnostics
  * @property {number} time
  * @property {Record<string, number>} observables
- * @property {{k: number[], compressible: number[], incompressible: number[]} | null} [spectra]
+ * @property {Record<string, number> | null} [theory]
+ * @property {Spectra | null} [spectra]
+ */
+
+/**
+ * @typedef {object} Spectra
+ * @property {number[]} k
+ * @property {number[]} compressible
+ * @property {number[]} incompressible
+ * @property {Record<string, number[]> | null} [theory]
+ */
+
+/**
+ * @typedef {object} Momentum
+ * @property {Tensor<Uint8Array>} power
+ * @property {number} decades
+ * @property {[number, number]} k_first
+ * @property {[number, number]} k_step
  */
 
 /**
@@ -99,6 +121,8 @@
  * @property {Frame} frame
  * @property {{bin: number, velocity: Tensor<Float32Array>}} flow
  * @property {Diagnostics} diagnostics
+ * @property {Momentum} momentum
+ * @property {{walls: import("../view/brush-marks.js").Wall[]}} walls
  * @property {{step: number, npy: Uint8Array<ArrayBuffer>}} field
  * @property {Remark} notice
  * @property {Remark} error

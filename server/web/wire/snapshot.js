@@ -52,3 +52,17 @@ export function toFlow({ bin, velocity: { shape, data } }, { grid }) {
     data.subarray(cells),
   );
 }
+
+/**
+ * @param {Messages["momentum"]} message
+ * @returns {import("../view/momentum-pane.js").Momentum}
+ */
+export function toMomentum({ power: { shape, data }, k_first, k_step }) {
+  /** @type {[number, number]} */
+  const size = [shape[0], shape[1]];
+  return {
+    picture: { size, grid: size, bin: 1, density: data, phase: null, second: null, bounded: true },
+    first: k_first,
+    step: k_step,
+  };
+}

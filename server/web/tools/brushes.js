@@ -1,0 +1,194 @@
+// The tools that change the fluid at a stroke: vortices, walls and cooling. Lengths here are
+// fractions of the box's shorter side.
+
+import { inside, isInside, sidesOf, wrap } from "../view/geometry.js";
+
+/** @import { Point } from "../view/geometry.js" */
+/** @import { Stroke } from "../view/gestures.js" */
+/** @import { Brush } from "../view/brush-marks.js" */
+
+const WALL_RADIUS = 0.015;
+const ERASER_RADIUS = 0.045;
+const COOL_RADIUS = 0.12;
+const COOL_INTERVAL_MS = 60;
+/** The least spacing of a path's points. The server keeps only so many. */
+const SPACING = 0.012;
+const MOST_POINTS = 256;
+/** A press that strays less than this is a tap. */
+const TAP = 0.025;
+/** The distance between a pair's vortices, in nodes. They are safe from each other, yet swift. */
+const PAIR_NODES = 14;
+
+export class Brushes {
+  #view;
+  #courier;
+
+  /**
+   * @param {import("../view/fluid-view.js").FluidView} view
+   * @param {import("./courier.js").Courier} courier
+   */
+  constructor(view, courier) {
+    this.#view = view;
+    this.#courier = courier;
+  }
+
+  /**
+   * One vortex where the press began. It turns the way that the pointer curled.
+   * @param {Point} at
+   * @param {boolean} clockwise
+   * @returns {Stroke}
+   */
+  vortex(at, clockwise) {
+    const mark = { x: at[0], y: at[1], charge: clockwise ? -1 : 1 };
+    const remove = this.#show({ kind: "vortices", vortices: [mark] });
+    let [area, last] = [0, [0, 0]];
+    return {
+      move: (point) => {
+        const next = this.#offset(at, point);
+        area += (last[0] * next[1] - next[0] * last[1]) / 2;
+        last = next;
+        if (Math.abs(area) > TAP ** 2) mark.charge = Math.sign(area);
+        this.#view.redraw();
+      },
+      end: (cancelled) => {
+        if (cancelled) remove();
+        else this.#courier.post(() => ({ type: "vortex", at, charge: mark.charge }), remove);
+      },
+    };
+  }
+
+  /**
+   * Two opposite vortices astride the press, which set off the way that the pointer went.
+   * @param {Point} centre
+   * @returns {Stroke}
+   */
+  pair(centre) {
+    const [across, up] = sidesOf(this.#view.aspect);
+    const nodes = Math.min(...(this.#view.snapshot?.picture.grid ?? [256]));
+    const reach = Math.min(0.12, Math.max(0.02, PAIR_NODES / 2 / nodes));
+    /** @type {Brush} */
+    const brush = { kind: "vortices", vortices: [] };
+    /** @param {number} angle */
+    const aim = (angle) => {
+      // The fluid between them flows forwards, so the anticlockwise one is on the left.
+      brush.vortices = [1, -1].map((charge) => ({
+        x: wrap(centre[0] - (charge * reach * Math.sin(angle)) / across),
+        y: wrap(centre[1] + (charge * reach * Math.cos(angle)) / up),
+        charge,
+      }));
+    };
+    aim(0);
+    const remove = this.#show(brush);
+    return {
+      move: (point) => {
+        const [right, upwards] = this.#offset(centre, point);
+        if (Math.hypot(right, upwards) < TAP) return;
+        aim(Math.atan2(upwards, right));
+        brush.arrow = [centre, point];
+        this.#view.redraw();
+      },
+      end: (cancelled) => {
+        const [at, partner] = brush.vortices.map(({ x, y }) => [x, y]);
+        if (cancelled) remove();
+        else this.#courier.post(() => ({ type: "vortex", at, partner }), remove);
+      },
+    };
+  }
+
+  /**
+   * Draws a wall or rubs walls out, along the pointer's path.
+   * @param {"wall" | "erase"} type
+   * @param {Point} start
+   * @returns {Stroke}
+   */
+  path(type, start) {
+    const radius = type === "wall" ? WALL_RADIUS : ERASER_RADIUS;
+    /** The points that the server does not have yet, after the last that it has. */
+    const points = [start];
+    const remove = this.#show({ kind: type, points, radius });
+    let [sent, ended, refused] = [0, false, false];
+    const letter = () => {
+      sent = Math.min(points.length, MOST_POINTS);
+      return { type, points: points.slice(0, sent), radius };
+    };
+    let busy = false;
+    const send = () => {
+      busy = true;
+      this.#courier.post(letter, (accepted) => {
+        busy = false;
+        refused = !accepted;
+        points.splice(0, sent - 1);
+        if (!refused && points.length > 1) send();
+        else if (refused || ended) remove();
+      });
+    };
+    send();
+    return {
+      move: (point) => {
+        const last = points[points.length - 1];
+        if (refused || Math.hypot(...this.#offset(last, inside(point))) < SPACING) return;
+        // A pointer that wanders outside the box must not wall in its edge.
+        if (!isInside(point) && last.some((at) => at === 0 || at === 1)) return;
+        points.push(inside(point));
+        this.#view.redraw();
+        if (!busy) send();
+      },
+      end() {
+        ended = true;
+        if (!busy) remove();
+      },
+    };
+  }
+
+  /**
+   * Cools under the pointer for as long as it is down.
+   * @param {Point} start
+   * @returns {Stroke}
+   */
+  cool(start) {
+    const points = [start];
+    const remove = this.#show({ kind: "cool", points, radius: COOL_RADIUS });
+    let ended = false;
+    const send = () => {
+      if (ended) return;
+      this.#courier.post(
+        () => ({ type: "cool", at: points[0], radius: COOL_RADIUS }),
+        (accepted) => accepted && setTimeout(send, COOL_INTERVAL_MS),
+      );
+    };
+    send();
+    return {
+      move: (point) => {
+        points[0] = inside(point);
+        this.#view.redraw();
+      },
+      end() {
+        ended = true;
+        remove();
+      },
+    };
+  }
+
+  /**
+   * @param {Brush} brush
+   * @returns {() => void} takes it away again
+   */
+  #show(brush) {
+    this.#view.scene.brushes.add(brush);
+    this.#view.redraw();
+    return () => {
+      this.#view.scene.brushes.delete(brush);
+      this.#view.redraw();
+    };
+  }
+
+  /**
+   * @param {Point} from
+   * @param {Point} to
+   * @returns {Point}
+   */
+  #offset(from, to) {
+    const [across, up] = sidesOf(this.#view.aspect);
+    return [(to[0] - from[0]) * across, (to[1] - from[1]) * up];
+  }
+}

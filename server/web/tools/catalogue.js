@@ -1,0 +1,85 @@
+/**
+ * @typedef {object} Tool
+ * @property {string} name
+ * @property {string} label
+ * @property {string} key its shortcut
+ * @property {string} hint how to use it
+ * @property {"stir" | "watch"} needs the least role
+ * @property {string} icon a stroked path in a 24 by 24 box
+ */
+
+/** @type {Tool[]} */
+export const TOOLS = [
+  {
+    name: "stir",
+    label: "Stir",
+    key: "s",
+    hint: "Drag through the fluid",
+    needs: "stir",
+    icon: "M12 12a2 2 0 0 1 4 0 4 4 0 0 1-8 0 6 6 0 0 1 12 0 8 8 0 0 1-16 0",
+  },
+  {
+    name: "attract",
+    label: "Attract",
+    key: "a",
+    hint: "Hold to pull the fluid in",
+    needs: "stir",
+    icon: "M4 4l5 5M9 5v4H5M20 4l-5 5M15 5v4h4M4 20l5-5M9 19v-4H5M20 20l-5-5M15 19v-4h4",
+  },
+  {
+    name: "vortex",
+    label: "Vortex",
+    key: "v",
+    hint: "Tap to place a vortex. Curl clockwise for the other spin",
+    needs: "stir",
+    icon: "M4.6 8.5A8.2 8.2 0 1 1 3.9 13M4 4v4.7h4.7M9 12h6M12 9v6",
+  },
+  {
+    name: "pair",
+    label: "Pair",
+    key: "d",
+    hint: "Tap to launch a pair of vortices, or drag to aim it",
+    needs: "stir",
+    icon: "M1.5 12a4.8 4.8 0 1 0 9.6 0 4.8 4.8 0 1 0-9.6 0M12.9 12a4.8 4.8 0 1 0 9.6 0 4.8 4.8 0 1 0-9.6 0M4.5 12h3.6M6.3 10.2v3.6M15.9 12h3.6",
+  },
+  {
+    name: "wall",
+    label: "Wall",
+    key: "w",
+    hint: "Drag to draw a wall",
+    needs: "stir",
+    icon: "M3.5 5h17v14h-17zM3.5 9.7h17M3.5 14.3h17M12 5v4.7M8 9.7v4.6M16 9.7v4.6M12 14.3V19",
+  },
+  {
+    name: "erase",
+    label: "Erase",
+    key: "e",
+    hint: "Rub out a wall that was drawn",
+    needs: "stir",
+    icon: "M14 4l7 7-9 9H7.5l-4.5-4.5zM8.5 9.8l6.7 6.9M12 20h8",
+  },
+  {
+    name: "cool",
+    label: "Cool",
+    key: "k",
+    hint: "Hold to calm the ripples",
+    needs: "stir",
+    icon: "M12 3v18M4.2 7.5l15.6 9M4.2 16.5l15.6-9M9.6 4.2L12 6.6l2.4-2.4M9.6 19.8l2.4-2.4 2.4 2.4M4 10.2l3.3-.9-.9-3.3M20 13.8l-3.3.9.9 3.3M4 13.8l3.3.9-.9 3.3M20 10.2l-3.3-.9.9-3.3",
+  },
+  {
+    name: "boat",
+    label: "Boat",
+    key: "b",
+    hint: "Tap to drop a boat",
+    needs: "watch",
+    icon: "M3 16h18l-3 4H6zM12 16V3l7 10h-7M9 7l-4 6h4z",
+  },
+  {
+    name: "loop",
+    label: "Loop",
+    key: "l",
+    hint: "Draw a loop around some vortices",
+    needs: "watch",
+    icon: "M7 15.5C4.6 14.3 3 12.3 3 10c0-3.6 4-6.5 9-6.5s9 2.9 9 6.5-4 6.5-9 6.5c-1 0-2-.1-3-.4M6.5 15.8a1.7 1.7 0 1 0 3.4 0 1.7 1.7 0 1 0-3.4 0M8 17.5c0 1.8-1 3-3 3.5",
+  },
+];
