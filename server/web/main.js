@@ -16,8 +16,9 @@ import { setUpShell } from "./ui/shell.js";
 import { setUpShortcuts } from "./ui/shortcuts.js";
 import { setUpStatus } from "./ui/status.js";
 import { setUpStirring } from "./ui/stirring.js";
+import { inflateInWorker } from "./wire/inflate.js";
 
-const link = new Link(pageSocket());
+const link = new Link(pageSocket(), { inflate: inflateInWorker() });
 // The session listens first, so that every other listener finds it up to date.
 const session = new Session(link, {
   report: toast,

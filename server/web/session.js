@@ -19,6 +19,7 @@ export class Session {
   #choice;
   #token;
   #resume;
+  #enter;
   #closing = new AbortController();
   #hasJoined = false;
   #report;
@@ -34,6 +35,8 @@ export class Session {
    * @param {(choice: Choice) => void} [options.onChoice] hears what is running, as it changes
    * @param {string} [options.token] for a transport that does not carry one itself
    * @param {boolean} [options.resume] whether the first to arrive starts a paused simulation
+   * @param {() => Promise<void>} [options.enter] joins after each hello, for a page that itself
+   *   decides what runs
    */
   constructor(link, options = {}) {
     const { report = () => {}, choice = { values: {} }, onChoice, token, resume = true } = options;
@@ -42,6 +45,7 @@ export class Session {
     this.#choice = choice;
     this.#token = token;
     this.#resume = resume;
+    this.#enter = options.enter;
     const { signal } = this.#closing;
     link.on("opened", () => this.#join().catch((error) => this.#fail(error)), signal);
     link.on("lost", () => (this.joined = false), signal);
@@ -91,7 +95,7 @@ export class Session {
    */
   watch(fields) {
     Object.assign(this.#wanted, fields);
-    const message = { type: "watch", ...this.#wanted, fps: document.hidden ? 0 : undefined };
+    const message = { type: "watch", ...this.#wanted, ...(document.hidden && { fps: 0 }) };
     const text = JSON.stringify(message);
     if (this.joined && text !== this.#watching && this.link.send(message)) this.#watching = text;
   }
@@ -108,8 +112,9 @@ export class Session {
     const before = this.welcome;
     const edited = this.model?.from_text && { text: this.model.text, values: this.state?.settings };
     await this.link.request({ type: "hello", protocol: PROTOCOL, token: this.#token });
-    // A simulation that cannot be joined says why, and the page shows the main one.
-    if (!(await this.ask({ type: "join", simulation }))) {
+    if (this.#enter) await this.#enter();
+    else if (!(await this.ask({ type: "join", simulation }))) {
+      // A simulation that cannot be joined says why, and the page shows the main one.
       await this.link.request({ type: "join" });
       this.#choice = { ...this.#choice, simulation: undefined };
     }
@@ -118,7 +123,7 @@ export class Session {
     this.watch({});
     const isFirst = !this.#hasJoined;
     this.#hasJoined = true;
-    if (!this.mayControl) return;
+    if (!this.mayControl || this.#enter) return;
 
     const alone = this.state?.clients === 1;
     // Someone who opens a link means it. After a drop the choice is put back only if it is no

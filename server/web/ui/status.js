@@ -1,6 +1,7 @@
 import { brief, byId, make } from "./dom.js";
 
 const INTERVAL_MS = 500;
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 
 /**
  * @param {import("../session.js").Session} session
@@ -26,7 +27,7 @@ export function setUpStatus(session, { view, meter }) {
     if (!state || !frame || !welcome || document.hidden) return;
 
     const vortices = view.snapshot?.vortices?.length;
-    const steps = Math.round(frame.steps_per_second).toLocaleString("en");
+    const steps = WHOLE.format(frame.steps_per_second);
     const delay = meter.delay === null ? "" : `${Math.round(meter.delay)} ms`;
     const pace = state.paused ? ["paused"] : [`${steps} steps/s`, `${Math.round(fps)} fps`, delay];
     byId("status-fluid").textContent = line([
@@ -38,7 +39,7 @@ export function setUpStatus(session, { view, meter }) {
     if (byId("facts").closest("[hidden]")) return;
     const facts = {
       Time: brief(frame.time, 5),
-      Step: frame.step.toLocaleString("en"),
+      Step: WHOLE.format(frame.step),
       "Time step": brief(state.dt),
       Grid: state.grid.join(" × "),
       "Back end": `${state.backend}, ${state.precision}`,

@@ -37,8 +37,13 @@ export function drawSpecks({ context, rect, scale }, specks) {
   const bottom = rect.top + height;
   context.beginPath();
   for (const speck of specks) {
+    // Each call to the context costs more than all this arithmetic, so none is made in vain.
+    const length =
+      Math.abs(speck.tailX - speck.x) * width + Math.abs(speck.tailY - speck.y) * height;
+    if (length < 1.5 * scale) continue;
     context.moveTo(left + speck.x * width, bottom - speck.y * height);
-    context.lineTo(left + speck.midX * width, bottom - speck.midY * height);
+    if (length > 10 * scale)
+      context.lineTo(left + speck.midX * width, bottom - speck.midY * height);
     context.lineTo(left + speck.tailX * width, bottom - speck.tailY * height);
   }
   stroke(context, "rgb(150 225 255 / 24%)", 1.1 * scale);
@@ -96,7 +101,7 @@ export function drawArrows({ context, rect, scale }, flow, picture, gain) {
  */
 export function drawTrails(sheet, trails) {
   for (const [colour, group] of bySign(trails)) {
-    const paths = group.map(({ path, x, y }) => [...path, /** @type {Point} */ ([x, y])]);
+    const paths = group.map(({ path }) => path);
     drawFading(sheet, paths, colour);
   }
 }
@@ -112,7 +117,8 @@ export function drawVortices({ context, rect, scale }, vortices) {
   for (const [colour, group] of bySign(vortices)) {
     context.beginPath();
     for (const vortex of group) {
-      const [x, y] = boxToScreen(rect, vortex.x, vortex.y);
+      const x = rect.left + vortex.x * rect.width;
+      const y = rect.top + (1 - vortex.y) * rect.height;
       context.moveTo(x - arm, y);
       context.lineTo(x + arm, y);
       if (vortex.charge < 0) continue;
@@ -203,19 +209,18 @@ export function drawLoops({ context, rect, scale }, loops) {
  * @param {string} colour
  */
 function drawFading({ context, rect, scale }, paths, colour) {
-  const bands = 4;
+  const { left, width, height } = rect;
+  const bottom = rect.top + height;
+  const bands = paths.some((path) => path.length > 8) ? 4 : 1;
   for (let band = 0; band < bands; band++) {
     context.beginPath();
     for (const path of paths) {
       const from = Math.floor((band * (path.length - 1)) / bands);
       const to = Math.floor(((band + 1) * (path.length - 1)) / bands);
       if (to <= from) continue;
-      context.moveTo(...boxToScreen(rect, path[from][0], path[from][1]));
+      context.moveTo(left + path[from][0] * width, bottom - path[from][1] * height);
       for (let i = from + 1; i <= to; i++) {
-        context.lineTo(
-          rect.left + path[i][0] * rect.width,
-          rect.top + (1 - path[i][1]) * rect.height,
-        );
+        context.lineTo(left + path[i][0] * width, bottom - path[i][1] * height);
       }
     }
     context.globalAlpha = (0.8 * (band + 0.6)) / bands;

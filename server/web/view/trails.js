@@ -3,7 +3,9 @@
 /** @typedef {{x: number, y: number, charge: number}} Vortex in box fractions */
 /** @typedef {Vortex & {path: Point[]}} Trail */
 
+/** The most points in one path, and in all of them: a crowd of vortices gets shorter trails. */
 const MOST_POINTS = 36;
+const MOST_IN_ALL = 2000;
 /** How far a vortex may move between frames and still be the same one, in box widths. */
 const REACH = 0.03;
 /** The least distance between the points of a path, in box widths. */
@@ -17,27 +19,45 @@ const SPACING = 0.004;
  * @returns {Trail[]}
  */
 export function followVortices(before, vortices, aspect) {
-  /** @type {(Set<Trail> | undefined)[]} */
-  const columns = [];
-  for (const trail of before) (columns[Math.floor(trail.x / REACH)] ??= new Set()).add(trail);
+  // The old trails are chained by the square that each lies in, with a blank border all round.
+  const stride = Math.ceil(1 / (REACH * aspect)) + 3;
+  /** @type {(x: number, y: number) => number} */
+  const squareOf = (x, y) =>
+    (Math.floor(x / REACH) + 1) * stride + Math.floor(y / aspect / REACH) + 1;
+  const firsts = new Int32Array((Math.ceil(1 / REACH) + 3) * stride).fill(-1);
+  const nexts = new Int32Array(before.length);
+  const taken = new Uint8Array(before.length);
+  for (let index = 0; index < before.length; index++) {
+    const square = squareOf(before[index].x, before[index].y);
+    nexts[index] = firsts[square];
+    firsts[square] = index;
+  }
+  const longest = Math.max(2, Math.min(MOST_POINTS, MOST_IN_ALL / vortices.length));
+  /** @type {(across: number, up: number) => number} */
+  const squared = (across, up) => across * across + (up * up) / (aspect * aspect);
 
   return vortices.map(({ x, y, charge }) => {
-    /** @type {(toX: number, toY: number) => number} */
-    const squared = (toX, toY) => (toX - x) ** 2 + ((toY - y) / aspect) ** 2;
-    const column = Math.floor(x / REACH);
-    let nearest = null;
+    const home = squareOf(x, y);
+    let nearest = -1;
     let least = REACH ** 2;
-    for (let index = column - 1; index <= column + 1; index++) {
-      for (const trail of columns[index] ?? []) {
-        const distance = squared(trail.x, trail.y);
-        if (trail.charge === charge && distance < least) [nearest, least] = [trail, distance];
+    for (let around = 0; around < 9; around++) {
+      const square = home + (Math.floor(around / 3) - 1) * stride + (around % 3) - 1;
+      for (let index = firsts[square]; index >= 0; index = nexts[index]) {
+        const trail = before[index];
+        const distance = squared(trail.x - x, trail.y - y);
+        if (taken[index] || trail.charge !== charge || distance >= least) continue;
+        nearest = index;
+        least = distance;
       }
     }
-    if (nearest) columns[Math.floor(nearest.x / REACH)]?.delete(nearest);
-    const path = nearest?.path ?? [];
-    const last = path.at(-1);
-    if (!last || squared(last[0], last[1]) > SPACING ** 2) path.push([x, y]);
-    if (path.length > MOST_POINTS) path.shift();
+    if (nearest < 0) return { x, y, charge, path: [[x, y]] };
+    taken[nearest] = 1;
+    // The path's last point moves with the vortex, until it is far enough from the one before.
+    const { path } = before[nearest];
+    const [fixed, head] = [path[path.length - 2], path[path.length - 1]];
+    if (!fixed || squared(fixed[0] - head[0], fixed[1] - head[1]) > SPACING ** 2) path.push([x, y]);
+    else path[path.length - 1] = [x, y];
+    while (path.length > longest) path.shift();
     return { x, y, charge, path };
   });
 }

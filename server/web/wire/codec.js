@@ -1,8 +1,10 @@
 import { decode, encode } from "../vendor/msgpack.js";
+import { inflate as inflateHere } from "./inflate.js";
 
+/** @import { Inflate } from "./inflate.js" */
 /** @import { Message } from "./messages.js" */
 
-/** @typedef {{dtype: string, data: Uint8Array<ArrayBuffer>, deflated?: boolean}} WireArray */
+/** @typedef {{dtype: string, shape: number[], data: Uint8Array<ArrayBuffer>, deflated?: boolean}} WireArray */
 
 export const CAN_INFLATE = typeof DecompressionStream === "function";
 
@@ -14,9 +16,10 @@ export function encodeMessage(message) {
 /**
  * Decodes a message, and turns the `data` of each of its arrays into a typed array.
  * @param {ArrayBuffer | Uint8Array} bytes
+ * @param {Inflate} [inflate]
  * @returns {Promise<Message>}
  */
-export async function decodeMessage(bytes) {
+export async function decodeMessage(bytes, inflate = inflateHere) {
   const message = /** @type {Message} */ (decode(bytes));
   /** @type {(WireArray | null | undefined)[]} */
   const arrays = [];
@@ -27,27 +30,24 @@ export async function decodeMessage(bytes) {
     for (const picture of message.pictures) arrays.push(picture.density, picture.phase);
   }
   await Promise.all(
-    arrays.map(async (array) => array && Object.assign(array, { data: await read(array) })),
+    arrays.map(
+      async (array) => array && Object.assign(array, { data: await read(array, inflate) }),
+    ),
   );
   return message;
 }
 
-/** @param {WireArray} array */
-async function read({ dtype, data, deflated }) {
-  if (dtype === "uint8") return deflated ? runningSum(await inflate(data)) : data;
-  // A copy, since the bytes are not aligned in the message.
-  const { buffer } = new Uint8Array(data);
-  return dtype === "uint16" ? new Uint16Array(buffer) : new Float32Array(buffer);
-}
-
-/** @param {Uint8Array<ArrayBuffer>} data */
-async function inflate(data) {
-  const stream = new Response(data).body?.pipeThrough(new DecompressionStream("deflate"));
-  return new Uint8Array(await new Response(stream).arrayBuffer());
-}
-
-/** @param {Uint8Array} bytes */
-function runningSum(bytes) {
-  for (let i = 0, sum = 0; i < bytes.length; i++) bytes[i] = sum = (sum + bytes[i]) & 255;
-  return bytes;
+/**
+ * @param {WireArray} array
+ * @param {Inflate} inflate
+ */
+function read({ dtype, shape, data, deflated }, inflate) {
+  const length = shape.reduce((product, side) => product * side, 1);
+  if (dtype === "uint8") return deflated ? inflate(data, length) : data;
+  const Type = dtype === "uint16" ? Uint16Array : Float32Array;
+  if (data.byteOffset % Type.BYTES_PER_ELEMENT === 0) {
+    return new Type(data.buffer, data.byteOffset, length);
+  }
+  // The bytes are not aligned in the message.
+  return new Type(new Uint8Array(data).buffer);
 }

@@ -29,6 +29,7 @@ const lost = () => new Refusal({ code: "lost", text: "The server is not connecte
 export class Link {
   #dial;
   #patience;
+  #inflate;
   /** @type {ReturnType<Dial> | null} */
   #connection = null;
   #isOpen = false;
@@ -43,9 +44,12 @@ export class Link {
 
   /**
    * @param {string | Dial} way a WebSocket's address, or another transport
-   * @param {{patience?: number}} [options] the seconds of silence that mean a lost connection
+   * @param {object} [options]
+   * @param {number} [options.patience] the seconds of silence that mean a lost connection
+   * @param {import("./inflate.js").Inflate} [options.inflate]
    */
-  constructor(way, { patience = 6 } = {}) {
+  constructor(way, { patience = 6, inflate } = {}) {
+    this.#inflate = inflate;
     this.#dial = typeof way === "string" ? webSocket(way) : way;
     this.#patience = patience;
     this.on("ping", ({ ping }) => this.send({ type: "pong", ping }));
@@ -136,7 +140,7 @@ export class Link {
       received: (bytes) =>
         inTurn(async () => {
           this.#silentTicks = 0;
-          const message = await decodeMessage(bytes);
+          const message = await decodeMessage(bytes, this.#inflate);
           if (isCurrent()) this.#receive(message);
         }),
     });

@@ -12,7 +12,6 @@ import { Flow } from "../view/flow.js";
  */
 export function toSnapshot(frame, { size: [width, height] }, client) {
   const [first, second] = frame.pictures;
-  const vortices = frame.vortices?.data;
   return {
     epoch: frame.epoch,
     time: frame.time,
@@ -30,13 +29,18 @@ export function toSnapshot(frame, { size: [width, height] }, client) {
       .map(({ at: [x, y], radius, client: owner }) => {
         return { x, y, radius: radius / width, mine: owner === client };
       }),
-    vortices: vortices
-      ? Array.from({ length: vortices.length / 3 }, (_, i) => {
-          return { x: vortices[3 * i], y: vortices[3 * i + 1], charge: vortices[3 * i + 2] };
-        })
-      : null,
+    vortices: frame.vortices ? toVortices(frame.vortices.data) : null,
     tracers: frame.tracers ? new Float32Array(frame.tracers.data).map((at) => at / 65536) : null,
   };
+}
+
+/** @param {Float32Array} rows x, y and charge of each in turn */
+function toVortices(rows) {
+  const vortices = [];
+  for (let i = 0; i < rows.length; i += 3) {
+    vortices.push({ x: rows[i], y: rows[i + 1], charge: rows[i + 2] });
+  }
+  return vortices;
 }
 
 /**
