@@ -48,16 +48,17 @@ pub fn client(args: ClientArgs, settings: &Settings) -> Result<(), Failure> {
         (Some(host), _) => Remote::Ssh(host),
         (None, address) => {
             let address = address.map_or_else(|| settings.get("client.connect"), Ok)?;
-            // `--port` is where this command listens, so it says nothing of the server.
-            let port = if settings.is_from_flag("server.port") {
-                DEFAULT_PORT
-            } else {
-                chosen.server.port
-            };
-            Remote::Address(with_port(&address, port)?)
+            Remote::Address(server_address(&address, settings)?)
         }
     };
     live::relay(remote, &chosen)
+}
+
+/// A bare host is at the configured port.
+pub(super) fn server_address(given: &str, settings: &Settings) -> Result<String, Failure> {
+    // `--port` is where this command listens, so it says nothing of the server.
+    let is_own = settings.is_from_flag("server.port");
+    with_port(given, if is_own { DEFAULT_PORT } else { settings.get("server.port")? })
 }
 
 /// `HOST:PORT`, from that or from a bare host. A pasted `http://HOST:PORT/` will do.
@@ -81,13 +82,13 @@ fn with_port(given: &str, default_port: u16) -> Result<String, Failure> {
     }
 }
 
-fn live_settings(settings: &Settings) -> Result<live::Settings, Failure> {
+pub(super) fn live_settings(settings: &Settings) -> Result<live::Settings, Failure> {
     settings.offer_user_file();
     let server: ServerSettings = settings.get("server")?;
     Ok(live::Settings { server, client: settings.get("client")?, limits: settings.get("limits")? })
 }
 
-fn setup(settings: &Settings) -> Result<Setup, Failure> {
+pub(super) fn setup(settings: &Settings) -> Result<Setup, Failure> {
     let model = settings.model()?;
     let layers = settings.clone();
     Ok(Setup {

@@ -73,6 +73,8 @@ pub struct Front {
     address: SocketAddr,
     gate: Arc<Gate>,
     opens_browser: bool,
+    is_inner: bool,
+    routes: axum::Router,
 }
 
 impl Front {
@@ -97,7 +99,19 @@ impl Front {
             closing: watch::Sender::new(false),
             sessions: 0.into(),
         };
-        Ok(Front { listener, address, gate: Arc::new(gate), opens_browser: server.browser })
+        Ok(Front {
+            listener,
+            address,
+            gate: Arc::new(gate),
+            opens_browser: server.browser,
+            is_inner: server.is_inner,
+            routes: axum::Router::new(),
+        })
+    }
+
+    /// Adds HTTP routes, behind the same guard as the door's own.
+    pub fn with_routes(self, routes: axum::Router) -> Front {
+        Front { routes, ..self }
     }
 
     /// The address at which this machine reaches it.
@@ -126,6 +140,7 @@ impl Front {
         let page = format!("http://{}/", self.address());
         cli::print(format!("listening on {}", self.address))?;
         match self.token_file() {
+            _ if self.is_inner => {}
             Some(path) => {
                 tracing::info!("the page is at {page} and its tokens are in {}", path.display())
             }
@@ -137,7 +152,7 @@ impl Front {
         if self.opens_browser {
             open_browser(page, self.gate.access.as_ref().map(Access::issue_code));
         }
-        let door = tokio::spawn(door::keep(self.listener, self.gate.clone()));
+        let door = tokio::spawn(door::keep(self.listener, self.gate.clone(), self.routes));
         let outcome = work.await;
         door.abort();
         let _ = timeout(FAREWELL, async {

@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep};
 use super::door::gate::{Gate, Upstream};
 use super::front::{self, Front, Interrupt};
 use super::hub::Health;
+use super::settings::ClientSettings;
 use super::ssh::Tunnel;
 use super::{Settings, access};
 use crate::failure::Failure;
@@ -34,8 +35,7 @@ pub fn relay(remote: Remote, settings: &Settings) -> Result<(), Failure> {
         let mut interrupt = Interrupt::listen()?;
         match remote {
             Remote::Address(address) => {
-                let file = Some(&settings.client.token_file).filter(|path| !path.is_empty());
-                let token = file.map(|path| access::read_token(Path::new(path))).transpose()?;
+                let token = configured_token(&settings.client)?;
                 let first = Upstream { endpoint: Endpoint::Zmq(address), token };
                 serve(first, None, &mut interrupt, settings).await.map(drop)
             }
@@ -100,7 +100,12 @@ async fn serve(
     front.serve_during(work).await
 }
 
-async fn greet(upstream: &Upstream) -> Result<Welcome, Failure> {
+pub(super) fn configured_token(settings: &ClientSettings) -> Result<Option<String>, Failure> {
+    let file = Some(&settings.token_file).filter(|path| !path.is_empty());
+    file.map(|path| access::read_token(Path::new(path))).transpose()
+}
+
+pub(super) async fn greet(upstream: &Upstream) -> Result<Welcome, Failure> {
     let options = Options { token: upstream.token.clone(), role: None, timeout: GREETING_TIMEOUT };
     match Client::connect(upstream.endpoint.clone(), options).await {
         Ok(client) => Ok(client.welcome().clone()),
@@ -112,7 +117,7 @@ async fn greet(upstream: &Upstream) -> Result<Welcome, Failure> {
 }
 
 /// Ends once there has been no client for this many seconds.
-async fn idle(gate: &Gate, seconds: f64) {
+pub(super) async fn idle(gate: &Gate, seconds: f64) {
     let mut last_occupied = Instant::now();
     while last_occupied.elapsed().as_secs_f64() < seconds {
         sleep(IDLE_CHECK).await;

@@ -22,6 +22,9 @@ pub struct ServerSettings {
     pub token: bool,
     pub token_file: String,
     pub allowed_hosts: Vec<String>,
+    /// Whether it computes for a kiosk's door, so that its own page is not worth a word.
+    #[serde(skip)]
+    pub is_inner: bool,
 }
 
 impl ServerSettings {

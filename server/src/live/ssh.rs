@@ -53,19 +53,36 @@ struct Login {
     is_new: bool,
 }
 
+pub fn check_host(host: &str) -> Result<(), Failure> {
+    if host.is_empty() || host.starts_with('-') || host.contains(char::is_whitespace) {
+        return Err(Failure::input(format!("--ssh: {host:?} is not a host. Give [USER@]HOST.")));
+    }
+    Ok(())
+}
+
+/// The same settings, for a login that fails where it would ask for something.
+pub fn without_prompts(mut settings: ClientSettings) -> ClientSettings {
+    settings.ssh_options.splice(0..0, ["-o".into(), "BatchMode=yes".into()]);
+    settings
+}
+
 impl Tunnel {
     pub async fn open(host: String, settings: &ClientSettings) -> Result<Tunnel, Failure> {
-        if host.is_empty() || host.starts_with('-') || host.contains(char::is_whitespace) {
-            return Err(Failure::input(format!(
-                "--ssh: {host:?} is not a host. Give [USER@]HOST."
-            )));
-        }
+        check_host(&host)?;
         let login = Login::open(&host, settings).await?;
         Ok(Tunnel { host, settings: settings.clone(), is_ours: login.is_new, login })
     }
 
     pub fn upstream(&self) -> Upstream {
         self.login.upstream.clone()
+    }
+
+    /// Ends this login and makes another.
+    pub async fn reopen(&mut self) -> Result<(), Failure> {
+        let _ = self.login.ssh.kill().await;
+        self.login = Login::open(&self.host, &self.settings).await?;
+        self.is_ours |= self.login.is_new;
+        Ok(())
     }
 
     /// Logs in again whenever ssh ends. It never returns.
@@ -75,15 +92,14 @@ impl Tunnel {
             upstream.send_replace(None);
             tracing::warn!("the connection to {} has ended; connecting again", self.host);
             let mut pause = FIRST_RETRY;
-            self.login = loop {
+            loop {
                 sleep(pause).await;
-                match Login::open(&self.host, &self.settings).await {
-                    Ok(login) => break login,
+                match self.reopen().await {
+                    Ok(()) => break,
                     Err(failure) => tracing::warn!("{failure}"),
                 }
                 pause = (2 * pause).min(LONGEST_RETRY);
-            };
-            self.is_ours |= self.login.is_new;
+            }
             upstream.send_replace(Some(self.upstream()));
             tracing::info!("connected to {} again", self.host);
         }
@@ -95,7 +111,7 @@ impl Tunnel {
         let _ = self.login.ssh.kill().await;
         if is_left {
             // Ctrl-C reaches ssh too, so this takes one more login, which must ask for nothing.
-            self.settings.ssh_options.splice(0..0, ["-o".into(), "BatchMode=yes".into()]);
+            self.settings = without_prompts(self.settings);
             if let Ok(Ok(mut login)) =
                 timeout(LAST_LOGIN, Login::open(&self.host, &self.settings)).await
             {

@@ -70,6 +70,17 @@ impl Gate {
         self.upstream.borrow().clone()
     }
 
+    /// Ends when the hub is no longer the one that it was at this call.
+    pub fn until_moved(&self) -> impl Future<Output = ()> + use<> {
+        let mut upstream = self.upstream.clone();
+        upstream.mark_unchanged();
+        async move {
+            if upstream.changed().await.is_err() {
+                std::future::pending().await
+            }
+        }
+    }
+
     pub fn largest_message(&self, role: Role) -> usize {
         // The allowance for a message leaves room for a field's envelope.
         let field = if role == Role::Control { self.limits.field_bytes() } else { 0 };
@@ -83,11 +94,16 @@ impl Gate {
         mut outgoing: impl Outgoing,
         granted: Option<Role>,
     ) {
+        let moved = self.until_moved();
         let admitting = self.admit(&mut incoming, &mut outgoing, granted);
         let ending = match timeout(self.limits.handshake(), admitting).await {
             Ok(Ok(link)) => {
                 let _session = self.count_session();
-                self.carry(&mut incoming, &mut outgoing, link).await
+                tokio::select! {
+                    biased;
+                    () = moved => Ending::Closed,
+                    ending = self.carry(&mut incoming, &mut outgoing, link) => ending,
+                }
             }
             Ok(Err(ending)) => ending,
             Err(_) => Ending::Closed,

@@ -32,13 +32,14 @@ const POLICY: &str = "default-src 'self'; img-src 'self' blob: data:; media-src 
 const LONGEST_HEAD: usize = 64 << 10;
 const SOCKET_BUFFER: usize = 16 << 10;
 
-pub fn routes(gate: Arc<Gate>) -> Router {
+pub fn routes(gate: Arc<Gate>, more: Router) -> Router {
     Router::new()
         .route("/healthz", get(health))
         .route("/ws", get(upgrade))
         .fallback(get(page::file))
-        .layer(middleware::from_fn_with_state(gate.clone(), screen))
-        .with_state(gate)
+        .with_state(gate.clone())
+        .merge(more)
+        .layer(middleware::from_fn_with_state(gate, screen))
 }
 
 pub async fn serve(

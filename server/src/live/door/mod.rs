@@ -17,6 +17,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{sleep, timeout};
 
 use self::gate::Gate;
+pub use self::page::file as page_file;
 use self::places::{Place, Places};
 use crate::failure::Failure;
 
@@ -50,9 +51,9 @@ pub async fn bind(host: &str, port: u16) -> Result<TcpListener, Failure> {
 }
 
 /// Accepts connections for ever. Dropping it frees the port.
-pub async fn keep(listener: TcpListener, gate: Arc<Gate>) {
+pub async fn keep(listener: TcpListener, gate: Arc<Gate>, more_routes: axum::Router) {
     let mut places = Places::new(gate.limits.connections);
-    let routes = http::routes(gate.clone());
+    let routes = http::routes(gate.clone(), more_routes);
     loop {
         let (stream, peer) = match listener.accept().await {
             Ok(accepted) => accepted,

@@ -29,9 +29,14 @@ pub async fn serve(
     let mut dialogue = Dialogue::default();
     let mut client: Option<Client> = None;
     let mut deadline = Instant::now() + gate.limits.silence();
+    let mut moved = Box::pin(gate.until_moved());
     loop {
         let parts = tokio::select! {
             biased;
+            () = &mut moved => {
+                (client, moved) = (None, Box::pin(gate.until_moved()));
+                continue;
+            }
             // Reading keeps the state current, and answers pings.
             Some(heard) = async { Some(client.as_mut()?.next().await) } => {
                 match heard {

@@ -1,0 +1,235 @@
+//! The playlist: checked once at the start, so that a slip shows to the installer and not in the lobby.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use super_hydro_models::{Model, Value};
+
+use crate::config::Settings;
+use crate::failure::Failure;
+
+const KEY: &str = "kiosk.playlist";
+const TOUR: &str = include_str!("tour.toml");
+const IMAGE_TYPES: [(&str, &str); 7] = [
+    ("png", "image/png"),
+    ("jpg", "image/jpeg"),
+    ("jpeg", "image/jpeg"),
+    ("webp", "image/webp"),
+    ("avif", "image/avif"),
+    ("gif", "image/gif"),
+    ("svg", "image/svg+xml"),
+];
+
+/// One `[[kiosk.playlist]]` table.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    model: Option<String>,
+    image: Option<PathBuf>,
+    title: Option<String>,
+    caption: Option<String>,
+    seconds: Option<f64>,
+    values: Option<toml::Table>,
+    view: Option<View>,
+    palette: Option<Palette>,
+    stir: Option<bool>,
+    fit: Option<Fit>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum View {
+    Relief,
+    Density,
+    Phase,
+    Both,
+    Components,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Palette {
+    Ocean,
+    Ember,
+    Aurora,
+    Silver,
+}
+
+/// Whose shape the box takes.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Fit {
+    Screen,
+    Model,
+}
+
+/// What the page shows for a while: a fluid, or else a slide.
+#[derive(Serialize)]
+pub struct Scene {
+    /// Staff's choices name it by this, which outlasts a change of the playlist's order.
+    pub key: String,
+    title: String,
+    caption: String,
+    seconds: Option<f64>,
+    pub fluid: Option<Fluid>,
+    has_image: bool,
+    #[serde(skip)]
+    pub image: Option<Image>,
+}
+
+pub struct Image {
+    pub path: PathBuf,
+    pub media_type: &'static str,
+}
+
+#[derive(Serialize)]
+pub struct Fluid {
+    model: String,
+    /// Sent in place of the name, since a far host lacks this machine's files.
+    text: Option<String>,
+    values: BTreeMap<String, Value>,
+    grid: [usize; 2],
+    spacing: [f64; 2],
+    most_points: usize,
+    fit: Fit,
+    view: Option<View>,
+    palette: Option<Palette>,
+    stir: bool,
+}
+
+/// `--model` is the only scene, and so is `server.model` where there is no playlist.
+pub fn read(settings: &Settings, most_points: usize) -> Result<Vec<Scene>, Failure> {
+    settings.model()?;
+    let named: String = settings.get("server.model")?;
+    let mut tables: Vec<toml::Table> = settings.get(KEY)?;
+    if !named.is_empty() && (tables.is_empty() || settings.is_from_flag("server.model")) {
+        let entry = Entry { model: Some(named), ..Entry::default() };
+        return Ok(vec![scene(entry, settings, most_points).map_err(Failure::input)?]);
+    }
+    if tables.is_empty() {
+        let mut tour: BTreeMap<String, _> = toml::from_str(TOUR).map_err(Failure::other)?;
+        tables = tour.remove("playlist").unwrap_or_default();
+    }
+    let refuse = |problem| Failure::input(format!("{}: {KEY}: {problem}", settings.origin(KEY)));
+    let mut scenes: Vec<Scene> = Vec::new();
+    for (number, table) in (1..).zip(tables) {
+        let entry = table.try_into().map_err(|error| error.to_string().trim().replace('\n', " "));
+        let made = entry.and_then(|entry| scene(entry, settings, most_points));
+        let mut made = made.map_err(|problem| refuse(format!("entry {number}: {problem}")))?;
+        if scenes.iter().any(|earlier| earlier.key == made.key) {
+            made.key = format!("{} ({number})", made.key);
+        }
+        scenes.push(made);
+    }
+    if scenes.iter().all(|scene| scene.fluid.is_none()) {
+        return Err(refuse("there is nothing to stir. Give one entry a `model`.".into()));
+    }
+    Ok(scenes)
+}
+
+fn scene(entry: Entry, settings: &Settings, most_points: usize) -> Result<Scene, String> {
+    if entry.seconds.is_some_and(|seconds| !(1.0..=1e6).contains(&seconds)) {
+        return Err("`seconds` must be from 1 to 1000000.".into());
+    }
+    let Entry { values, view, palette, stir, fit, .. } = &entry;
+    let is_for_fluid =
+        values.is_some() || view.is_some() || palette.is_some() || stir.is_some() || fit.is_some();
+    let model = match (&entry.model, &entry.image) {
+        (Some(_), Some(_)) => return Err("give a `model` or an `image`, not both.".into()),
+        (Some(name), None) => Some(settings.catalog().find(name).map_err(|why| why.to_string())?),
+        (None, _) if is_for_fluid => {
+            return Err("`values`, `view`, `palette`, `stir` and `fit` need a `model`.".into());
+        }
+        (None, None) if entry.title.is_none() && entry.caption.is_none() => {
+            return Err("give a `model`, or for a slide an `image`, `title` or `caption`.".into());
+        }
+        (None, _) => None,
+    };
+    let fluid = model.as_ref().map(|model| fluid(model, &entry, settings, most_points));
+    let fluid = fluid.transpose().map_err(|problem| problem.to_string())?;
+    let image = entry.image.as_deref().map(image).transpose()?;
+    let own = |text: fn(&Model) -> &str| model.as_ref().map_or("", text).to_owned();
+    let title = entry.title.unwrap_or_else(|| own(Model::title));
+    let caption = entry.caption.unwrap_or_else(|| own(Model::description));
+    let file = image.as_ref().and_then(|image| image.path.file_name()?.to_str()).unwrap_or("");
+    let names = [&title, &own(Model::name), file, &caption];
+    let key = names.into_iter().find(|name| !name.is_empty()).unwrap_or("Slide").to_owned();
+    let (seconds, has_image) = (entry.seconds, image.is_some());
+    Ok(Scene { key, title, caption, seconds, fluid, has_image, image })
+}
+
+fn fluid(
+    model: &Model,
+    entry: &Entry,
+    settings: &Settings,
+    most_points: usize,
+) -> Result<Fluid, Failure> {
+    let mut values: BTreeMap<_, _> = settings.values_for(model)?.into_iter().collect();
+    for (name, value) in entry.values.iter().flatten() {
+        let parameter = model.parameter(name)?;
+        let value = Value::try_from(value).map_err(|why| Failure::input(format!("{name}: {why}")));
+        values.insert(parameter.name.clone(), parameter.accept(value?)?);
+    }
+    let listed: Vec<_> = values.clone().into_iter().collect();
+    model.check(&listed)?;
+    let grid = model.grid(&listed)?;
+    let is_sized = values.contains_key("Nx") || values.contains_key("Ny");
+    // A text can read no files, so a model that does must be known to the server by name.
+    let is_portable = model.path().is_some() && model.files().is_empty();
+    let is_default = settings.model()?.path() == model.path();
+    let is_listed = settings.catalog().models().iter().any(|known| known.path() == model.path());
+    if !is_portable && !is_default && !is_listed {
+        let problem = "reads other files, so put it in models.folder and give its name";
+        return Err(Failure::input(format!("{} {problem}.", model.name())));
+    }
+    Ok(Fluid {
+        model: model.name().into(),
+        text: is_portable.then(|| model.text().into()),
+        values,
+        grid: [grid.nx, grid.ny],
+        spacing: [grid.dx, grid.dy],
+        most_points: if is_sized { grid.points() } else { most_points },
+        fit: entry.fit.unwrap_or(if is_trapped(model) { Fit::Model } else { Fit::Screen }),
+        view: entry.view,
+        palette: entry.palette,
+        stir: entry.stir.unwrap_or(true),
+    })
+}
+
+/// Whether it has a potential that takes no notice of the box, so that another box could cut it off.
+fn is_trapped(model: &Model) -> bool {
+    let mut words = model.text().split(|c: char| !c.is_alphanumeric() && c != '_');
+    let file = super_hydro_models::parse_toml(model.text(), model.name()).unwrap_or_default();
+    let components = file.get("component").and_then(toml::Value::as_array);
+    components.is_some_and(|all| all.iter().any(|component| component.get("potential").is_some()))
+        && !words.any(|word| word == "Lx" || word == "Ly")
+}
+
+fn image(path: &Path) -> Result<Image, String> {
+    let extension = path.extension().unwrap_or_default();
+    let Some((_, media_type)) =
+        IMAGE_TYPES.into_iter().find(|(known, _)| extension.eq_ignore_ascii_case(known))
+    else {
+        let known = IMAGE_TYPES.map(|(known, _)| known).join(", ");
+        return Err(format!("{} is not a picture. Use one of {known}.", path.display()));
+    };
+    match std::fs::read(path) {
+        Ok(_) => Ok(Image { path: path.into(), media_type }),
+        Err(error) => Err(format!("{} cannot be read: {error}.", path.display())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super_hydro_models::Catalog;
+
+    use super::*;
+
+    #[test]
+    fn only_a_trap_of_its_own_size_keeps_its_box() {
+        let trapped = |name| is_trapped(&Catalog::builtin().get(name).unwrap());
+        assert!(trapped("gpe.VortexLattice") && trapped("gpe.Interference"));
+        assert!(!trapped("gpe.Turbulence") && !trapped("gpe.BECFlow") && !trapped("gpe.BEC"));
+    }
+}

@@ -1,0 +1,65 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { PATIENCE_MS, until } from "../support/browser.js";
+import { PATIENT, STILL_POND, kioskTest } from "./lobby.js";
+import { BINARY, engineOf, isRunning } from "./rig.js";
+
+function run(home, ...args) {
+  const options = { cwd: home.folder, env: home.env, encoding: "utf8", timeout: PATIENCE_MS };
+  const { status, stdout, stderr } = spawnSync(BINARY, args, options);
+  return { status, output: stdout + stderr };
+}
+
+kioskTest("a slip in the set-up is refused at the start, by name", "", async (lobby) => {
+  const entry = (lines) => `[[kiosk.playlist]]\n${lines}`;
+  for (const [config, expected, ...flags] of [
+    [entry('model = "gpe.Turbulense"'), /entry 1: .*gpe\.Turbulence/],
+    [STILL_POND + entry('model = "pond.toml"\ncaptoin = "x"'), /entry 2: .*captoin.*caption/],
+    [entry('model = "pond.toml"\nvalues = { coolin = 1 }'), /coolin.*cooling/],
+    [entry('model = "pond.toml"\nvalues = { Nx = -1 }'), /Nx cannot be -1/],
+    [entry('model = "pond.toml"\nview = "top"'), /top.*relief/],
+    [entry('model = "pond.toml"\nseconds = nan'), /`seconds` must be/],
+    [entry('image = "gone.png"'), /gone\.png cannot be read/],
+    [entry('image = "pond.toml"'), /not a picture/],
+    [entry('title = "Words alone"'), /nothing to stir/],
+    ['[kiosk]\nhours = ["9 to 5"]', /kiosk\.hours: "9 to 5".*Mon-Fri/],
+    ['[kiosk]\nbrowser_command = ["no-such-browser"]', /no program "no-such-browser"/],
+    ["", /not a host/, "--no-browser", "--ssh", "two words"],
+    ["", /not a server's address/, "--no-browser", "gpu:none"],
+  ]) {
+    lobby.write("super_hydro.toml", config);
+    const { status, output } = run(lobby, "kiosk", "--port", "0", ...flags);
+    assert.match(output, expected);
+    assert.equal(status, 2, output);
+  }
+});
+
+kioskTest("no output shows the PIN, however it is written", "", async (lobby) => {
+  for (const line of [
+    'pin = "80417"',
+    "pin = 80417",
+    "pin = 080417",
+    'pin = "80417x"',
+    'pin = "80417',
+  ]) {
+    lobby.write("super_hydro.toml", `[kiosk]\n${line}\n`);
+    const { output } = run(lobby, "config");
+    assert(output.includes("pin") && !output.includes("80417"), output);
+  }
+});
+
+kioskTest(
+  "its computation ends with it, and not it with that",
+  PATIENT + STILL_POND,
+  async (lobby) => {
+    const kiosk = await lobby.start();
+    const first = engineOf(kiosk).pid;
+    (await lobby.observe()).ask("quit");
+    await until("it computes again", () => kiosk.log.includes("computing here"));
+    const second = engineOf(kiosk).pid;
+    assert.notEqual(second, first);
+    await lobby.observe();
+    kiosk.child.kill("SIGKILL");
+    await until("no engine is left", () => !isRunning(second));
+  },
+);

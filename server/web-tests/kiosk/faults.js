@@ -1,0 +1,121 @@
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { touchscreen } from "../support/actions.js";
+import { until } from "../support/browser.js";
+import { HEADLESS, Launched } from "./launched.js";
+import { PATIENT, STILL_POND, kioskTest } from "./lobby.js";
+import { POND, browserOf, engineOf, isRunning, poison } from "./rig.js";
+
+const TWO_PONDS = `${PATIENT}stuck_seconds = 1.5\nidle_seconds = 1000\n${STILL_POND.repeat(2)}title = "Another"\n`;
+
+kioskTest("a NaN, a lost WebGL context and a stuck touch pass", TWO_PONDS, async (lobby) => {
+  const page = await lobby.open();
+  const observer = await lobby.observe();
+  const touch = await touchscreen(page);
+  await lobby.untilFilled();
+  await poison(observer);
+  await until("it restarts", () => observer.latest.notice?.code === "restarted");
+  await lobby.untilFilled();
+
+  const context = `document.querySelector("#fluid canvas").getContext("webgl2")`;
+  await page.evaluate(`${context}.getExtension("WEBGL_lose_context").loseContext()`);
+  await until("WebGL is back", () => page.evaluate(`${context}?.isContextLost() === false`));
+  await lobby.untilStirrable(touch);
+
+  await until("no finger is left", () => observer.touches.length === 0);
+  await touch("touchStart", [[0.7, 0.6]]);
+  await until("the finger is down", () => observer.touches.length === 1);
+  await until("it is lifted", () => observer.touches.length === 0);
+  // Buttons work beside it, and it is a finger again once it moves.
+  const { x, y } = await page.locator("#next").boundingBox();
+  const onNext = [(x + 20) / 480, 1 - (y + 20) / 270];
+  await touch("touchStart", [[0.7, 0.6], onNext]);
+  await touch("touchMove", [[0.7, 0.6]]);
+  await page.getByText("Another").waitFor();
+  await touch("touchMove", [[0.5, 0.6]]);
+  await until("it is down again", () => observer.touches.length === 1);
+});
+
+const DOOMED = `${PATIENT}[[kiosk.playlist]]\nmodel = "doomed.toml"\n${STILL_POND}`;
+
+kioskTest("a scene that keeps blowing up gives way to the next", DOOMED, async (lobby) => {
+  lobby.write("doomed.toml", `${POND.replace('"pond"', '"doomed"')}potential = "sqrt(1 - t)"\n`);
+  await lobby.open();
+  const observer = await lobby.observe();
+  await until("the pond runs", () => observer.state.model === "pond" && !observer.state.paused);
+  await lobby.untilFilled();
+});
+
+const SHORT_VISITS = `${PATIENT}idle_seconds = 1\n${STILL_POND}`;
+
+kioskTest(
+  "it computes here while its host is away, and there again after",
+  SHORT_VISITS,
+  async (lobby) => {
+    const serve = (...flags) => lobby.listen("server", "--model", "testing.HelloWorld", ...flags);
+    const first = await serve();
+    first.child.kill("SIGKILL");
+    await first.exited;
+    const kiosk = await lobby.start(first.address);
+    const touch = await touchscreen(await lobby.open());
+    await lobby.untilStirrable(touch);
+
+    const host = await serve("--port", first.port);
+    const physicist = await lobby.observe(host);
+    const ours = await until("the kiosk runs there", async () => {
+      const { simulations } = await physicist.ask("list");
+      return simulations.find(
+        ({ model, steps_per_second }) => model === "pond" && steps_per_second > 0,
+      );
+    });
+    assert.match(ours.name, /^kiosk-/);
+    assert.equal(physicist.state.model, "testing.HelloWorld", "main is left alone");
+    await lobby.untilStirrable(touch);
+
+    host.child.kill("SIGKILL");
+    await until("it computes here", () => kiosk.log.includes("computing here"));
+    const observer = await lobby.observe();
+    await touch("touchStart", [[0.3, 0.6]]);
+    await until("a touch reaches this machine", async () => {
+      await touch("touchMove", [[0.3 + 0.2 * Math.random(), 0.6]]);
+      return observer.touches.length > 0;
+    });
+  },
+);
+
+const SUPERVISED = `[server]\nfps = 10\n[parameters]\nNx = 64\nNy = 40\ntracer_particles = 0\n[kiosk]\nbrowser_command = ${HEADLESS}\n`;
+
+kioskTest("a dead or hung browser or server is replaced", SUPERVISED, async (lobby) => {
+  const kiosk = (lobby.kiosk = await lobby.listen("kiosk", "--token", "--model", "gpe.Turbulence"));
+  let page;
+  // On a loaded machine the kiosk may replace a browser that is only slow.
+  const untilMoving = (old) =>
+    until("the picture is back", async () => {
+      page?.close();
+      try {
+        page = await Launched.attach(kiosk, old);
+        await page.untilMoving();
+        return true;
+      } catch (error) {
+        if (!kiosk.log.includes("fell silent")) throw error;
+        return false;
+      }
+    });
+  await untilMoving();
+  for (const signal of ["SIGKILL", "SIGSTOP"]) {
+    const [engine, browser] = [engineOf(kiosk), browserOf(kiosk)];
+    process.kill(engine.pid, signal);
+    for (const { pid } of browser.family) if (isRunning(pid)) process.kill(pid, signal);
+    await untilMoving(browser);
+    assert(![engine, ...browser.family].some(({ pid }) => isRunning(pid)));
+  }
+  const last = [engineOf(kiosk), ...browserOf(kiosk).family];
+  page.close();
+  kiosk.child.kill("SIGTERM");
+  assert.deepEqual(await kiosk.exited, [0, null]);
+  await until("nothing is left", () => !last.some(({ pid }) => isRunning(pid)));
+  assert.deepEqual(
+    readdirSync(lobby.folder).filter((name) => /^(super_hydro|\.?org\.)[^.]/.test(name)),
+    [],
+  );
+});

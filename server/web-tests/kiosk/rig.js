@@ -1,0 +1,118 @@
+// A real kiosk in a home folder of its own, and the processes around it.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { until } from "../support/browser.js";
+
+export const BINARY = path.resolve(
+  process.env.HYDRO_BINARY ??
+    fileURLToPath(new URL("../../../target/debug/super_hydro", import.meta.url)),
+);
+
+/** A still, uniform fluid that takes little computing. */
+export const POND = `format = 1
+name = "pond"
+title = "A pond"
+description = "Still water."
+[grid]
+Nx = 96
+Ny = 64
+dx = 1
+[parameters]
+speed = 40
+cooling = 0.01
+dt_t_scale = 0.8
+tracer_particles = 0
+[equation]
+g = 1
+[[component]]
+amplitude = 1
+`;
+
+export class Home {
+  folder = mkdtempSync(path.join(tmpdir(), "kiosk-"));
+  env = { PATH: process.env.PATH, HOME: this.folder, TMPDIR: this.folder };
+  #started = [];
+
+  constructor(config = "") {
+    this.write("super_hydro.toml", config);
+    this.write("pond.toml", POND);
+  }
+
+  write(name, content) {
+    writeFileSync(path.join(this.folder, name), content);
+  }
+
+  /** Starts a command, and waits until it listens. */
+  async listen(command, ...flags) {
+    const args = [command, "--port", "0", "--backend", "cpu", "--threads", "1", ...flags];
+    const options = { cwd: this.folder, env: this.env, stdio: ["ignore", "pipe", "pipe"] };
+    const child = spawn(BINARY, args, options);
+    const running = { child, log: "", exited: once(child, "exit") };
+    this.#started.push(running);
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.on("data", (text) => (running.log += text));
+    }
+    const [, address, port] = await until("it listens", () => {
+      if (child.exitCode !== null) throw new Error(`It exited:\n${running.log}`);
+      return /listening on (\S+:(\d+))\n/.exec(running.log);
+    });
+    return Object.assign(running, { address, port, origin: `http://${address}` });
+  }
+
+  async close() {
+    for (const { child, exited } of this.#started) {
+      child.kill("SIGCONT");
+      child.kill("SIGTERM");
+      await exited;
+    }
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+export function processes() {
+  const table = execFileSync("ps", ["-Aww", "-o", "pid=,ppid=,rss=,stat=,args="], {
+    encoding: "utf8",
+    maxBuffer: 1 << 26,
+  });
+  const rows = [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +([^Z\s]\S*) +(.*)$/gm)];
+  return rows.map(([, pid, parent, kB, , words]) => ({
+    pid: +pid,
+    parent: +parent,
+    kB: +kB,
+    words,
+  }));
+}
+
+/** The kiosk's child that computes. */
+export function engineOf(kiosk) {
+  return childOf(kiosk, "--engine");
+}
+
+/** The browser that the kiosk launched, with all of its processes as `family`. */
+export function browserOf(kiosk) {
+  const browser = childOf(kiosk, "--kiosk");
+  if (!browser) return undefined;
+  const [all, family] = [processes(), [browser]];
+  for (const member of family) family.push(...all.filter(({ parent }) => parent === member.pid));
+  return { ...browser, family };
+}
+
+function childOf({ child }, flag) {
+  return processes().find(({ parent, words }) => parent === child.pid && words.includes(flag));
+}
+
+export function isRunning(pid) {
+  return processes().some((each) => each.pid === pid);
+}
+
+/** Fills the field with numbers whose squares overflow, so that the next step gives NaN. */
+export async function poison(observer) {
+  const npy = Buffer.from((await observer.ask("get_field")).npy);
+  for (let at = 10 + npy.readUInt16LE(8); at < npy.length; at += 4) npy.writeFloatLE(1e30, at);
+  await observer.ask("set_field", { npy });
+}

@@ -1,0 +1,192 @@
+import assert from "node:assert/strict";
+import { PNG } from "pngjs";
+import { isNear, touchscreen } from "../support/actions.js";
+import { until } from "../support/browser.js";
+import { PATIENT, STILL_POND, kioskTest } from "./lobby.js";
+
+const points = ({ state: { grid } }) => grid[0] * grid[1];
+const CAPTIONED = `${PATIENT}${STILL_POND}title = "<b>Still</b>"\ncaption = "<a href=/>out</a>"\n`;
+
+kioskTest(
+  "the fluid takes the screen's shape, and there is no way out",
+  CAPTIONED,
+  async (lobby) => {
+    const page = await lobby.open();
+    const observer = await lobby.observe();
+    for (const [width, height] of [
+      [480, 270],
+      [300, 500],
+    ]) {
+      await page.setViewportSize({ width, height });
+      await until("the box has the screen's shape", () => {
+        const [Lx, Ly] = observer.state.size;
+        return observer.state.model === "pond" && Math.abs(Lx / Ly - width / height) < 1e-4;
+      });
+      await lobby.untilFilled();
+      for (const button of await page.locator("button:visible").all()) {
+        const box = await button.boundingBox();
+        assert(Math.min(box.width, box.height) >= 48, await button.textContent());
+        assert(box.x >= 0 && box.x + box.width <= width && box.y + box.height <= height);
+      }
+    }
+    assert.equal(await page.textContent("#title"), "<b>Still</b>");
+    assert.equal(await page.textContent("#caption"), "<a href=/>out</a>");
+    assert.equal(await page.locator("a, input, select, textarea, iframe").count(), 0);
+
+    await page.evaluate(() => {
+      window.allowed = [];
+      for (const type of ["contextmenu", "keydown", "wheel"]) {
+        addEventListener(type, (event) => event.defaultPrevented || window.allowed.push(type));
+      }
+    });
+    const words = await page.locator("#title").boundingBox();
+    await page.mouse.click(words.x + 5, words.y + 5, { clickCount: 3 });
+    await page.mouse.click(150, 250, { button: "right" });
+    for (const keys of ["F5", "Alt+ArrowLeft", "Control+a", "Control+="])
+      await page.keyboard.press(keys);
+    const touch = await touchscreen(page);
+    for (const [step, spread] of [0.05, 0.1, 0.2, 0.3].entries()) {
+      await touch(step ? "touchMove" : "touchStart", [
+        [0.5 - spread, 0.5],
+        [0.5 + spread, 0.5],
+      ]);
+    }
+    await touch("touchEnd");
+    const left = await page.evaluate(() => [
+      window.allowed,
+      `${getSelection()}`,
+      visualViewport.scale,
+    ]);
+    assert.deepEqual(left, [[], "", 1]);
+  },
+);
+
+const SHOW = `${PATIENT}idle_seconds = 3
+[[kiosk.playlist]]
+model = "pond.toml"
+seconds = 3
+[[kiosk.playlist]]
+image = "red.png"
+seconds = 1000
+`;
+
+kioskTest("it stirs itself, shows a slide, yields to a touch and resets", SHOW, async (lobby) => {
+  const red = new PNG({ width: 16, height: 9 });
+  lobby.write(
+    "red.png",
+    PNG.sync.write(Object.assign(red, { data: red.data.fill("ff0000ff", "hex") })),
+  );
+  const page = await lobby.open();
+  const observer = await lobby.observe();
+  await until(
+    "it makes vortices by itself",
+    () => observer.touches.length && observer.vortices.length,
+  );
+  await until(
+    "the slide shows",
+    async () => `${(await lobby.pixels()).colour(0.5, 0.3)}` === "255,0,0",
+  );
+
+  // The touch that ends the slide is already a finger in the fluid.
+  const touch = await touchscreen(page);
+  const { epoch } = observer.latest.frame;
+  await touch("touchStart", [[0.8, 0.7]]);
+  assert.equal(await page.locator("#card.shown").count(), 0);
+  await until("the finger is down", () =>
+    observer.touches.some(({ at }) => isNear(at, [0.8, 0.7])),
+  );
+  await touch("touchEnd");
+  assert.equal(observer.latest.frame.epoch, epoch);
+
+  await page.getByRole("button", { name: "Boat" }).dispatchEvent("click");
+  await until("it resets", () => observer.latest.frame.epoch !== epoch);
+  assert.equal(await page.textContent("#tools [aria-pressed=true]"), "Stir");
+  await until("it stirs itself again", () => observer.touches.length > 0);
+});
+
+const TWO = `${PATIENT}idle_seconds = 1000
+${STILL_POND}
+[[kiosk.playlist]]
+model = "gpe.Harmonic"
+values = { Nx = 32, Ny = 32, dx = 0.5 }
+`;
+
+kioskTest("a visitor's drag sheds vortices, and the buttons work", TWO, async (lobby) => {
+  const page = await lobby.open();
+  const observer = await lobby.observe();
+  await lobby.untilFilled();
+  const touch = await touchscreen(page);
+  await touch("touchStart", [[0.2, 0.6]]);
+  for (let step = 1; observer.vortices.length < 2; step++) {
+    assert(step < 400, "no vortices were shed");
+    const { frame } = observer.latest;
+    await touch("touchMove", [[0.5 - 0.3 * Math.cos(step / 3), 0.6]]);
+    await until("time passes", () => observer.latest.frame.time > frame.time + 2);
+  }
+  await touch("touchEnd");
+  await page.tap("#again");
+  await until("the pond is still", () => observer.vortices.length === 0);
+  await page.tap("#next");
+  await until("the trap keeps its own box", () => `${observer.state.size}` === "16,16");
+  assert.equal(observer.state.model, "gpe.Harmonic");
+});
+
+const PACES = `${PATIENT}most_points = 12000
+${STILL_POND}seconds = 1
+values = { speed = 1 }
+[[kiosk.playlist]]
+model = "pond.toml"
+values = { speed = 1e6 }
+seconds = 1000
+`;
+
+kioskTest(
+  "a grid grows where the machine keeps up, and shrinks where not",
+  PACES,
+  async (lobby) => {
+    const page = await lobby.open();
+    const observer = await lobby.observe();
+    const runsAt = (speed) => observer.state.values.speed === speed;
+    await until(
+      "the fast scene starts at its own size",
+      () => runsAt(1e6) && points(observer) > 4000,
+    );
+    await until("it shrinks", () => runsAt(1e6) && points(observer) <= 72 * 40);
+    await page.tap("#next");
+    await until("the slow scene has grown", () => runsAt(1) && points(observer) > 96 * 64);
+    assert(points(observer) <= 12000);
+  },
+);
+
+const HOURS = `${PATIENT}hours = ["Mon-Fri 09:00-17:00"]\nclosed_caption = "Back at nine"\n${STILL_POND}`;
+
+kioskTest(
+  "outside its hours it is dark, and takes no frames and no touch",
+  HOURS,
+  async (lobby) => {
+    const prepare = (page) => page.clock.setFixedTime("2024-01-01T08:59:00+09:00");
+    const sent = [];
+    const page = await lobby.open({
+      timezoneId: "Asia/Tokyo",
+      prepare: (page) => {
+        page.on("websocket", (socket) =>
+          socket.on("framesent", ({ payload }) => sent.push(`${payload}`)),
+        );
+        return prepare(page);
+      },
+    });
+    await page.getByText("Back at nine").waitFor();
+    await page.touchscreen.tap(300, 100);
+    await until("it has answered a ping", () => sent.some((text) => text.includes("pong")));
+    assert.deepEqual(
+      sent.filter((text) => /touch|\back\b/.test(text)),
+      [],
+    );
+    assert.equal((await lobby.pixels()).brightness(0.5, 0.2), 0);
+
+    await page.clock.setFixedTime("2024-01-01T09:00:00+09:00");
+    await lobby.untilFilled();
+    await page.clock.setFixedTime("2024-01-01T17:00:00+09:00");
+    await until("it is dark", async () => (await lobby.pixels()).brightness(0.5, 0.2) === 0);
+  },
+);

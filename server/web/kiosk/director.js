@@ -1,0 +1,237 @@
+import { Refusal } from "../wire/link.js";
+import { isFluid, isOpen, now, pause, playlistOf } from "./plan.js";
+
+/** @import { FluidScene, Plan, Scene } from "./plan.js" */
+
+const TICK_MS = 200;
+const FADE_MS = 450;
+/** How long a title stands before its fluid, and a slide that gives no time of its own at most. */
+const TITLE_MS = 1000;
+const SLIDE_SECONDS = 15;
+/** The least time between two tries at mending, and the time within which a fault is the scene's. */
+const MEND_SECONDS = 1;
+const RELAPSE_SECONDS = 4;
+/** A server that gives no picture for this many times `hung_seconds` is replaced. */
+const STARVED_FACTOR = 10;
+/** Below this part of its speed, a fluid is made smaller even while someone is playing. */
+const WORST_PACE = 0.5;
+
+/**
+ * @typedef {object} Crew
+ * @property {import("../session.js").Session} session
+ * @property {import("./stage.js").Stage} stage
+ * @property {import("./screen.js").Screen} screen
+ * @property {import("./hands.js").Hands} hands
+ * @property {import("./ghost.js").Ghost} ghost
+ * @property {import("./pulse.js").Pulse} pulse
+ */
+
+/** Decides what is on the screen: by the clock while it is alone, and never against a visitor. */
+export class Director {
+  /** `card` is a slide or a title, over the last fluid. */
+  #showing = /** @type {"fluid" | "card" | "closed"} */ ("fluid");
+  #plan;
+  #crew;
+  #playlist;
+  /** The playlist's place, and the fluid that is loaded. They differ during a slide. */
+  #place;
+  #scene;
+  /** When the playlist moves on, if nobody comes. */
+  #until = Infinity;
+  #lastTouch = -Infinity;
+  #isAlone = true;
+  /** Each change of course takes a new turn, which ends whatever the last one was waiting to do. */
+  #turn = 0;
+  #loading = 0;
+  #lastLoad = -Infinity;
+  #lastFault = -Infinity;
+  #fault = /** @type {"once" | "again" | null} */ (null);
+  #refusals = 0;
+
+  /**
+   * @param {Plan} plan
+   * @param {Crew} crew
+   */
+  constructor(plan, crew) {
+    this.#plan = plan;
+    this.#crew = crew;
+    this.#playlist = playlistOf(plan);
+    this.#scene = this.#playlist.filter(isFluid)[0];
+    this.#place = /** @type {Scene} */ (this.#scene);
+    crew.session.link.on("notice", ({ code }) => code === "restarted" && this.#noteFault());
+    this.#tick();
+    setInterval(() => this.#tick(), TICK_MS);
+  }
+
+  get isClosed() {
+    return this.#showing === "closed";
+  }
+
+  /** Follows each hello: the first, and those after a server has been replaced. */
+  async enter() {
+    const { stage, pulse } = this.#crew;
+    await stage.join(this.#scene).catch((error) => {
+      if (error instanceof Refusal && error.code !== "lost") pulse.isStarved = true;
+      throw error;
+    });
+    await this.#load(this.#scene);
+    if (this.#showing === "fluid") this.#reveal();
+  }
+
+  /** A visitor takes over at once. Gives false while the kiosk is closed. */
+  touch() {
+    if (this.isClosed) return false;
+    this.#lastTouch = now();
+    if (this.#isAlone) this.#setAlone(false);
+    if (this.#showing === "card") {
+      this.#turn++;
+      this.#crew.stage.endTrial();
+      this.#reveal();
+    }
+    return true;
+  }
+
+  again() {
+    this.#play(this.#scene);
+  }
+
+  next() {
+    this.#play(after(this.#playlist.filter(isFluid), this.#scene));
+  }
+
+  #tick() {
+    const { session, stage, ghost, hands, pulse, screen } = this.#crew;
+    const { staff, idle_seconds: idle, hung_seconds: hung } = this.#plan;
+    const isOpenNow = isOpen(this.#plan, new Date());
+    if (isOpenNow === this.isClosed) isOpenNow ? this.#open() : this.#close();
+    const isRunning = this.#showing === "fluid" && session.joined && this.#loading === 0;
+    ghost.isWanted = isRunning && this.#isAlone && this.#scene.fluid.stir && staff.stirs !== false;
+    pulse.isBusy = !this.#isAlone;
+    pulse.needsDrawing = !this.isClosed;
+    screen.showTouching(hands.count > 0);
+
+    if (this.#showing !== "fluid" || !stage.isConnected) stage.expectFrames();
+    if (now() - stage.lastFrame > STARVED_FACTOR * hung) {
+      pulse.isStarved = true;
+      stage.expectFrames();
+    }
+    if (this.isClosed || !session.joined || this.#loading > 0) return;
+
+    const mayMend = isRunning && now() - this.#lastLoad > MEND_SECONDS;
+    const mayResize = hands.count === 0 && (this.#isAlone || stage.pace < WORST_PACE);
+    if (mayMend && this.#fault === "again") this.next();
+    else if (mayMend && (this.#fault || session.state?.paused)) this.again();
+    else if (!this.#isAlone && now() - this.#lastTouch > (staff.idle_seconds ?? idle)) this.#rest();
+    else if (this.#isAlone && now() > this.#until) this.#pass(after(this.#playlist, this.#place));
+    else if (mayMend && stage.needsNewGrid && (mayResize || screen.hasNewShape)) {
+      this.#load(this.#scene);
+    }
+  }
+
+  /** @param {boolean} isAlone */
+  #setAlone(isAlone) {
+    this.#isAlone = isAlone;
+    this.#crew.ghost.isWanted = false;
+    this.#crew.screen.showAlone(isAlone);
+  }
+
+  /** The next visitor finds it as the first did. */
+  #rest() {
+    this.#setAlone(true);
+    this.again();
+  }
+
+  #close() {
+    this.#turn++;
+    this.#showing = "closed";
+    this.#setAlone(true);
+    this.#crew.stage.endTrial();
+    this.#crew.session.watch({ fps: 0 });
+    this.#crew.screen.showClosed();
+  }
+
+  #open() {
+    this.#showing = "fluid";
+    this.#play(this.#playlist.filter(isFluid)[0]);
+  }
+
+  /**
+   * Moves on behind a card, which also hides the timing of the scene that is leaving.
+   * @param {Scene} scene
+   */
+  async #pass(scene) {
+    const { session, stage, screen } = this.#crew;
+    const turn = ++this.#turn;
+    const wasRunning = this.#showing === "fluid";
+    this.#showing = "card";
+    this.#place = scene;
+    this.#until = isFluid(scene) ? Infinity : now() + this.#secondsOf(scene);
+    screen.showCard(scene);
+    await pause(FADE_MS);
+    if (turn !== this.#turn) return;
+    await Promise.all([wasRunning && stage.trial(), pause(TITLE_MS)]);
+    if (turn !== this.#turn) return;
+    if (isFluid(scene)) this.#play(scene);
+    else session.watch({ fps: 0 });
+  }
+
+  /** @param {FluidScene} scene */
+  async #play(scene) {
+    const turn = ++this.#turn;
+    await this.#load(scene);
+    if (turn === this.#turn) this.#reveal();
+  }
+
+  /** @param {FluidScene} scene */
+  async #load(scene) {
+    const { stage, screen, pulse } = this.#crew;
+    this.#scene = scene;
+    this.#fault = null;
+    // `enter` will load it.
+    if (!stage.isConnected) return;
+    this.#loading++;
+    try {
+      await stage.load(scene);
+      this.#refusals = 0;
+      if (scene === this.#scene) screen.showScene(scene);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (error.code === "lost" || error.code === "order") return;
+      pulse.complain(`${scene.key}: ${error.message}`);
+      this.#fault = "again";
+      // A far host that can show nothing gives way to this machine.
+      if (++this.#refusals > this.#playlist.length && stage.simulation) pulse.isStarved = true;
+    } finally {
+      this.#loading--;
+      this.#lastLoad = now();
+    }
+  }
+
+  #reveal() {
+    this.#showing = "fluid";
+    this.#place = this.#scene;
+    this.#until = now() + this.#secondsOf(this.#scene);
+    this.#crew.session.watch({ fps: undefined });
+    this.#crew.screen.hideCard();
+  }
+
+  #noteFault() {
+    this.#fault = now() - this.#lastFault < RELAPSE_SECONDS ? "again" : "once";
+    this.#lastFault = now();
+  }
+
+  /** @param {Scene} scene */
+  #secondsOf(scene) {
+    const usual = this.#plan.staff.scene_seconds ?? this.#plan.scene_seconds;
+    return scene.seconds ?? (isFluid(scene) ? usual : Math.min(usual, SLIDE_SECONDS));
+  }
+}
+
+/**
+ * @template Item
+ * @param {Item[]} circle
+ * @param {Item} item
+ */
+function after(circle, item) {
+  return circle[(circle.indexOf(item) + 1) % circle.length];
+}

@@ -1,0 +1,118 @@
+import { now } from "./plan.js";
+
+/** @import { Stroke } from "../view/gestures.js" */
+
+/** A pointer is still while it stays within this part of the screen's shorter side. */
+const JITTER = 0.01;
+const CHECK_MS = 100;
+
+/**
+ * Turns visitors' pointers into strokes. Dirt, a leaning bag or a faulty panel can hold a touch for
+ * ever, so one that lies still is lifted and counts as nobody, until it moves again.
+ */
+export class Hands {
+  /** @type {Map<number, {stroke: Stroke | null, x: number, y: number, since: number}>} */
+  #pointers = new Map();
+  #fluid;
+  #isWelcome;
+
+  /**
+   * @param {HTMLElement} glass covers the fluid
+   * @param {import("../fluid.js").Fluid} fluid
+   * @param {number} stuckSeconds
+   * @param {() => boolean} isWelcome hears of each sign of a visitor, and may turn it away
+   */
+  constructor(glass, fluid, stuckSeconds, isWelcome) {
+    this.#fluid = fluid;
+    this.#isWelcome = isWelcome;
+    glass.addEventListener("pointerdown", (event) => {
+      this.#forget(event.pointerId);
+      this.#hold(event, null);
+      glass.setPointerCapture(event.pointerId);
+    });
+    glass.addEventListener("pointermove", (event) => this.#move(event));
+    for (const type of /** @type {const} */ ([
+      "pointerup",
+      "pointercancel",
+      "lostpointercapture",
+    ])) {
+      glass.addEventListener(type, (event) => this.#forget(event.pointerId));
+    }
+    setInterval(() => this.liftOlderThan(stuckSeconds), CHECK_MS);
+  }
+
+  /** The strokes under way. */
+  get count() {
+    return [...this.#pointers.values()].filter(({ stroke }) => stroke).length;
+  }
+
+  /** @param {number} seconds of lying still */
+  liftOlderThan(seconds) {
+    for (const pointer of this.#pointers.values()) {
+      if (now() - pointer.since < seconds) continue;
+      pointer.stroke?.end();
+      pointer.stroke = null;
+    }
+  }
+
+  /** @param {PointerEvent} event */
+  #move(event) {
+    const pointer = this.#pointers.get(event.pointerId);
+    if (!pointer) return;
+    pointer.stroke?.move(this.#fluid.view.pointOf(event));
+    const distance = Math.hypot(event.clientX - pointer.x, event.clientY - pointer.y);
+    if (distance > JITTER * Math.min(innerWidth, innerHeight)) this.#hold(event, pointer.stroke);
+  }
+
+  /**
+   * @param {PointerEvent} event
+   * @param {Stroke | null} stroke the one under way
+   */
+  #hold(event, stroke) {
+    const { tools, tool, view } = this.#fluid;
+    if (this.#isWelcome()) stroke ??= tools.begin(tool, view.pointOf(event), false);
+    this.#pointers.set(event.pointerId, {
+      stroke,
+      x: event.clientX,
+      y: event.clientY,
+      since: now(),
+    });
+  }
+
+  /** @param {number} id */
+  #forget(id) {
+    this.#pointers.get(id)?.stroke?.end();
+    this.#pointers.delete(id);
+  }
+}
+
+/**
+ * Like a click, which browsers withhold while any other touch is down.
+ * @param {HTMLElement} button
+ * @param {() => unknown} action
+ */
+export function onTap(button, action) {
+  /** @type {Set<number>} */
+  const down = new Set();
+  button.addEventListener("pointerdown", ({ pointerId }) => down.add(pointerId));
+  button.addEventListener("pointerleave", ({ pointerId }) => down.delete(pointerId));
+  button.addEventListener("pointerup", ({ pointerId }) => down.delete(pointerId) && action());
+  // A keyboard's or a screen reader's click has no pointer.
+  button.addEventListener("click", ({ detail }) => detail === 0 && action());
+  return button;
+}
+
+/** Takes away the browser's menu, zoom, selection, dragging and shortcuts. */
+export function barExits() {
+  /** @param {Event} event */
+  const refuse = (event) => event.preventDefault();
+  const exits = ["contextmenu", "selectstart", "dragstart", "dragover", "drop", "gesturestart"];
+  for (const type of [...exits, "auxclick"]) document.addEventListener(type, refuse);
+  // The mouse's back and forward buttons.
+  document.addEventListener("mouseup", (event) => event.button > 2 && refuse(event));
+  document.addEventListener("wheel", (event) => event.ctrlKey && refuse(event), { passive: false });
+  document.addEventListener("keydown", (event) => {
+    const isPlain = !event.ctrlKey && !event.altKey && !event.metaKey;
+    if (!isPlain || !["Tab", "Enter", " "].includes(event.key)) refuse(event);
+  });
+}

@@ -1,0 +1,144 @@
+import { PALETTES, TOOLS } from "../mount.js";
+import { byId, make } from "../ui/dom.js";
+import { onTap } from "./hands.js";
+import { isFluid, playlistOf } from "./plan.js";
+
+/** @import { FluidScene, Plan, Scene } from "./plan.js" */
+
+/** The tools that need no explaining. */
+const VISITORS_TOOLS = ["stir", "vortex", "wall", "boat"];
+const PHASE_HINT = "The colours show the wave. They go once round every whirlpool.";
+const SVG = "http://www.w3.org/2000/svg";
+
+/** The words, buttons and cards around the fluid. */
+export class Screen {
+  #plan;
+  #fluid;
+  #session;
+  /** The view that the scene came with. */
+  #mode = /** @type {import("../view/picture.js").Look["mode"]} */ ("relief");
+  #scene = /** @type {FluidScene | null} */ (null);
+  #shape = 0;
+  #wakeLock = /** @type {Promise<WakeLockSentinel | null> | undefined} */ (undefined);
+
+  /**
+   * @param {Plan} plan
+   * @param {import("../fluid.js").Fluid} fluid
+   * @param {import("../session.js").Session} session
+   */
+  constructor(plan, fluid, session) {
+    this.#plan = plan;
+    this.#fluid = fluid;
+    this.#session = session;
+    byId("invitation").textContent = plan.invitation;
+    for (const { name, label, icon } of TOOLS.filter(({ name }) => VISITORS_TOOLS.includes(name))) {
+      const button = make("button", { value: name }, drawIcon(icon), label);
+      byId("tools").append(onTap(button, () => this.#useTool(name)));
+    }
+    onTap(byId("colours"), () => this.#showPhase(byId("colours").ariaPressed !== "true"));
+    byId("next").hidden = playlistOf(plan).filter(isFluid).length < 2;
+    // A picture that has gone leaves its words.
+    byId("card-image").addEventListener("error", () => (byId("card-image").hidden = true));
+    this.#useTool("stir");
+  }
+
+  /** Whether the screen has turned or been resized since the scene began. */
+  get hasNewShape() {
+    return this.#shape !== innerWidth / innerHeight;
+  }
+
+  /** @param {FluidScene} scene one that has just been loaded */
+  showScene(scene) {
+    const isNew = scene !== this.#scene;
+    this.#scene = scene;
+    this.#shape = innerWidth / innerHeight;
+    this.#fluid.tools.clear();
+    if (!isNew) return;
+    byId("title").textContent = scene.title;
+    byId("caption").textContent = scene.caption;
+    const fluids = playlistOf(this.#plan).filter(isFluid);
+    const dots = fluids.map((each) => make("i", { className: each === scene ? "here" : "" }));
+    byId("dots").replaceChildren(...dots);
+
+    const suited = this.#session.model?.view ?? "density";
+    this.#mode = scene.fluid.view ?? (suited === "density" ? "relief" : suited);
+    byId("colours").hidden = this.#mode === "both" || this.#mode === "phase";
+    const palette = this.#plan.staff.palette ?? scene.fluid.palette ?? Object.keys(PALETTES)[0];
+    this.#fluid.choose({ palette });
+    this.#showPhase(false);
+  }
+
+  /** @param {boolean} isAlone */
+  showAlone(isAlone) {
+    document.body.classList.toggle("alone", isAlone);
+    if (!isAlone) return;
+    this.#useTool("stir");
+    this.#showPhase(false);
+  }
+
+  /** @param {boolean} isTouching */
+  showTouching(isTouching) {
+    document.body.classList.toggle("touching", isTouching);
+  }
+
+  /** @param {Scene} scene a slide, or a fluid whose title is to stand alone */
+  showCard(scene) {
+    const { title, caption, has_image: hasImage } = scene;
+    const words = isFluid(scene) ? [title] : [title, caption, this.#plan.invitation];
+    this.#fillCard(hasImage ? "shown pictured" : "shown", words);
+    if (!hasImage) return;
+    const src = `kiosk/slides/${this.#plan.scenes.indexOf(scene)}`;
+    Object.assign(byId("card-image"), { src, alt: title, hidden: false });
+  }
+
+  /** It lets the screen sleep, too. */
+  showClosed() {
+    this.#fillCard("shown closed", [this.#plan.closed_caption]);
+    this.#wakeLock?.then((lock) => lock?.release());
+    this.#wakeLock = undefined;
+  }
+
+  hideCard() {
+    byId("card").classList.remove("shown", "closed");
+    this.#wakeLock ??= navigator.wakeLock?.request().catch(() => null);
+  }
+
+  /**
+   * @param {string} className
+   * @param {string[]} words
+   */
+  #fillCard(className, [title, caption = "", invitation = ""]) {
+    byId("card").className = className;
+    byId("card-image").hidden = true;
+    byId("card-title").textContent = title;
+    byId("card-caption").textContent = caption;
+    byId("card-invitation").textContent = invitation;
+  }
+
+  /** @param {string} name */
+  #useTool(name) {
+    this.#fluid.tool = name;
+    for (const button of byId("tools").querySelectorAll("button")) {
+      button.ariaPressed = String(button.value === name);
+    }
+    byId("hint").textContent = TOOLS.find((tool) => tool.name === name)?.hint ?? "";
+  }
+
+  /** @param {boolean} isShown */
+  #showPhase(isShown) {
+    byId("colours").ariaPressed = String(isShown);
+    this.#fluid.choose({ mode: isShown ? "both" : this.#mode });
+    if (isShown) byId("hint").textContent = PHASE_HINT;
+    else this.#useTool(this.#fluid.tool);
+  }
+}
+
+/** @param {string} outline an SVG path in a 24 by 24 box */
+function drawIcon(outline) {
+  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS(SVG, tag));
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.setAttribute("aria-hidden", "true");
+  path.setAttribute("d", outline);
+  svg.append(path);
+  return svg;
+}

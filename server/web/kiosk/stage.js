@@ -1,0 +1,149 @@
+import { Refusal } from "../wire/link.js";
+import { fetchPlan, now, pause } from "./plan.js";
+import { affordable, fitGrid } from "./sizing.js";
+
+/** @import { FluidScene } from "./plan.js" */
+/** @import { Frame } from "../wire/messages.js" */
+
+/** A scene lags when it stays below this part of its speed for a whole span. */
+const LEAST_PACE = 0.85;
+const LAG_SECONDS = 3;
+const TRIAL_MS = 1100;
+/** A machine is timed again after this long, so that a busy spell shrinks nothing for good. */
+const TRIAL_LIFE_SECONDS = 600;
+/** The fewest screen pixels for each node. */
+const NODE_PIXELS = 9;
+
+/** Puts scenes on the server, each on a grid that fits the screen and that the server keeps up with. */
+export class Stage {
+  /** The simulation's name while a far host computes. */
+  simulation = /** @type {string | null} */ (null);
+  /** When the last frame came. */
+  lastFrame = now();
+  isConnected = false;
+  #session;
+  /** What this server can carry of each scene. */
+  #means = /** @type {Map<FluidScene, {points: number, when: number}>} */ (new Map());
+  /** The scene that the server has, and the grid that it was given. */
+  #loaded = /** @type {{scene: FluidScene, grid: string} | null} */ (null);
+  #frame = /** @type {Frame | null} */ (null);
+  /** The last time at which it kept up, and its best pace since. */
+  #lag = { since: now(), pace: 0 };
+  /** The speed to return to after a trial. */
+  #speed = /** @type {number | null} */ (null);
+
+  /** @param {import("../session.js").Session} session */
+  constructor(session) {
+    this.#session = session;
+    session.link.on("frame", (frame) => this.#time(frame));
+    session.link.on("opened", () => (this.isConnected = true));
+    session.link.on("lost", () => (this.isConnected = false));
+  }
+
+  /** How fast it runs, as a part of the scene's speed. It is infinite where that is flat out. */
+  get pace() {
+    const { state } = this.#session;
+    const speed = this.#speed ?? Number(state?.values.speed);
+    return state && this.#frame && speed
+      ? (this.#frame.steps_per_second * state.dt) / speed
+      : Infinity;
+  }
+
+  /**
+   * Joins the kiosk's simulation, on whichever server is now behind the door.
+   * @param {FluidScene} scene to make it with, in place of a far host's own default
+   */
+  async join(scene) {
+    const { simulation } = await fetchPlan();
+    if (simulation !== this.simulation) this.#means.clear();
+    this.simulation = simulation;
+    const { link } = this.#session;
+    await link.request({ type: "join", simulation, ...this.#recipe(scene) }).catch((error) => {
+      if (!(error instanceof Refusal) || error.code !== "input") throw error;
+      return link.request({ type: "join", simulation });
+    });
+  }
+
+  /**
+   * Starts a scene afresh. It rejects with a Refusal.
+   * @param {FluidScene} scene
+   */
+  async load(scene) {
+    const { link } = this.#session;
+    this.endTrial();
+    this.expectFrames();
+    this.#loaded = { scene, grid: JSON.stringify(this.#grid(scene)) };
+    await link.request({ type: "load", ...this.#recipe(scene) });
+    if (this.#session.state?.paused) await link.request({ type: "go" });
+    this.expectFrames();
+  }
+
+  /** Starts the clocks that tell a slow or a silent server. */
+  expectFrames() {
+    this.lastFrame = now();
+    this.#lag = { since: now(), pace: 0 };
+  }
+
+  /** Whether the screen or the machine now calls for another grid. */
+  get needsNewGrid() {
+    const loaded = this.#loaded;
+    return loaded !== null && loaded.grid !== JSON.stringify(this.#grid(loaded.scene));
+  }
+
+  /** Runs flat out for a moment, to learn what the server can carry. Hide the fluid meanwhile. */
+  async trial() {
+    const scene = this.#loaded?.scene;
+    const speed = Number(this.#session.state?.values.speed);
+    const age = now() - ((scene && this.#means.get(scene)?.when) ?? -Infinity);
+    if (scene?.fluid.fit !== "screen" || !speed || age < TRIAL_LIFE_SECONDS) return;
+    this.#speed = speed;
+    this.#session.link.send({ type: "set", values: { speed: 0 } });
+    await pause(TRIAL_MS);
+    if (this.#speed !== null) this.#learn(this.pace);
+    this.endTrial();
+  }
+
+  endTrial() {
+    if (this.#speed === null) return;
+    this.#session.link.send({ type: "set", values: { speed: this.#speed } });
+    this.#speed = null;
+  }
+
+  /** @param {Frame} frame */
+  #time(frame) {
+    this.#frame = frame;
+    this.lastFrame = now();
+    const lag = this.#lag;
+    lag.pace = Math.max(lag.pace, this.pace);
+    // The server's rate is half a second old, so the first of a span may be another scene's.
+    if (lag.pace >= LEAST_PACE || this.#session.state?.paused) this.expectFrames();
+    else if (now() - lag.since > LAG_SECONDS) {
+      this.#learn(lag.pace);
+      this.expectFrames();
+    }
+  }
+
+  /** @param {number} pace the best that the server did */
+  #learn(pace) {
+    if (!this.#loaded || !this.#frame || !(pace > 0)) return;
+    const [Nx, Ny] = this.#frame.grid;
+    this.#means.set(this.#loaded.scene, { points: affordable(Nx * Ny, pace), when: now() });
+  }
+
+  /** @param {FluidScene} scene */
+  #recipe(scene) {
+    const { model, text, values } = scene.fluid;
+    return { ...(text ? { text } : { model }), values: { ...values, ...this.#grid(scene) } };
+  }
+
+  /** @param {FluidScene} scene */
+  #grid(scene) {
+    const { fit, grid, spacing, most_points: most } = scene.fluid;
+    if (fit === "model" || innerWidth * innerHeight === 0) return {};
+    // A scene that has not been timed gets its own size, or less where others have needed that.
+    const others = [...this.#means.values()].map(({ points }) => points);
+    const points = this.#means.get(scene)?.points ?? Math.min(grid[0] * grid[1], ...others);
+    const visible = (innerWidth * innerHeight * devicePixelRatio ** 2) / NODE_PIXELS;
+    return fitGrid(spacing, innerWidth / innerHeight, Math.min(points, most, visible));
+  }
+}
