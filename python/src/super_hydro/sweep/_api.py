@@ -1,0 +1,125 @@
+"""The three things to do with a sweep."""
+
+import contextlib
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+
+from . import _local, _ray, _slurm
+from ._plan import StrPath, Sweep, SweepError, load
+from ._store import Store, write_whole
+from ._study import Run, Study, prepare
+from ._table import Table, tabulate
+
+log = logging.getLogger(__package__)
+
+
+def run(
+    sweep: Sweep | StrPath,
+    out: StrPath,
+    *,
+    jobs: int | None = None,
+    threads: int | None = None,
+    ray: str | None = None,
+    gpus: float | None = None,
+    binary: StrPath | None = None,
+) -> Table:
+    """Does each run that the folder `out` lacks, and writes `results.csv` there.
+
+    `jobs` runs go at once, with `threads` CPU threads each. With `ray`, an address or "auto", they
+    go to that cluster and hold `gpus` GPUs each. A failed run is logged and marked in the table.
+    """
+    _check_resources(jobs, threads, gpus)
+    if gpus is not None and ray is None:
+        raise SweepError("gpus is for a cluster. Here, CUDA_VISIBLE_DEVICES chooses the GPUs.")
+    study, store = _open(sweep, out, binary)
+    runs = _unfinished(study, store)
+    if not runs:
+        return tabulate(study, store)
+    if ray is None:
+        parcels = _local.parcels(study, runs, jobs, threads)
+    else:
+        parcels = _ray.parcels(study, runs, ray, jobs, threads or 1, gpus)
+    try:
+        with contextlib.closing(parcels):
+            for count, (ended, parcel) in enumerate(parcels, 1):
+                store.add(ended.key, parcel, f"the result of {ended}")
+                if error := store.error(ended.key):
+                    log.warning("[%d/%d] %s failed: %s", count, len(runs), ended, error)
+                else:
+                    log.info("[%d/%d] %s done", count, len(runs), ended)
+    finally:
+        table = tabulate(study, store)
+    return table
+
+
+def write_slurm(
+    sweep: Sweep | StrPath,
+    out: StrPath,
+    *,
+    jobs: int | None = None,
+    threads: int | None = None,
+    gpus: int | None = None,
+    binary: StrPath | None = None,
+) -> Path | None:
+    """Writes a script for `sbatch` with the runs that `out` lacks. None if it lacks none."""
+    _check_resources(jobs, threads, gpus)
+    study, store = _open(sweep, out, binary)
+    path = store.folder / _slurm.FILE
+    runs = _unfinished(study, store)
+    if not runs:
+        path.unlink(missing_ok=True)
+        return None
+    if gpus is None:
+        gpus = int(study.sweep.backend == "cuda")
+    write_whole(path, _slurm.script(study, runs, store.returned, jobs, threads or 1, gpus))
+    return path
+
+
+def collect(
+    sweep: Sweep | StrPath,
+    out: StrPath,
+    *,
+    sources: Iterable[StrPath] = (),
+    binary: StrPath | None = None,
+) -> Table:
+    """The table so far, with what a Slurm array left in `out` or in `sources`. It runs nothing."""
+    folders = [Path(source) for source in sources]
+    for folder in folders:
+        if not folder.is_dir():
+            raise SweepError(f"{folder} is not a folder. Name one that holds the runs' .zip files.")
+    study, store = _open(sweep, out, binary)
+    for folder in folders:
+        _take_in(study, store, folder)
+    return tabulate(study, store)
+
+
+def _open(sweep: Sweep | StrPath, out: StrPath, binary: StrPath | None) -> tuple[Study, Store]:
+    study = prepare(sweep if isinstance(sweep, Sweep) else load(sweep), binary)
+    store = Store(out, study.sweep.keep_psi)
+    _take_in(study, store, store.returned)
+    return study, store
+
+
+def _take_in(study: Study, store: Store, folder: Path) -> None:
+    for each in study.runs:
+        parcel = folder / f"{each.key}.zip"
+        if parcel.is_file() and store.summary(each.key) is None:
+            store.add(each.key, parcel.read_bytes(), parcel)
+            # A copy left here would double the disk used, and bring back a run that was deleted.
+            if folder == store.returned:
+                parcel.unlink()
+
+
+def _unfinished(study: Study, store: Store) -> list[Run]:
+    runs = [each for each in study.runs if store.summary(each.key) is None]
+    log.info("%d to run, %d already done", len(runs), len(study.runs) - len(runs))
+    return runs
+
+
+def _check_resources(jobs: int | None, threads: int | None, gpus: float | None) -> None:
+    for name, count in (("jobs", jobs), ("threads", threads)):
+        if count is not None and (not isinstance(count, int) or count < 1):
+            raise SweepError(f"{name} is {count!r}, and must be a whole number, 1 or more.")
+    if gpus is not None and not (0 <= gpus <= 1):
+        raise SweepError(f"gpus is {gpus!r}, and must be from 0 to 1: a run uses one GPU at most.")

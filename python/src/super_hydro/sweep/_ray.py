@@ -1,0 +1,89 @@
+"""Runs on a Ray cluster, one task for each run. It joins a cluster, and never starts one."""
+
+import contextlib
+import logging
+import socket
+from collections.abc import Generator, Iterator
+from typing import Any
+
+from . import _worker
+from ._plan import SweepError
+from ._study import Run, Study
+
+log = logging.getLogger(__package__)
+
+
+def parcels(
+    study: Study, runs: list[Run], address: str, jobs: int | None, threads: int, gpus: float | None
+) -> Generator[tuple[Run, bytes], None, None]:
+    with _joined(address) as ray:
+        if gpus is None:
+            gpus = _gpus_for(study.sweep.backend, ray.cluster_resources())
+        _warn_if_nothing_fits(ray.nodes(), {"CPU": threads, "GPU": gpus})
+        # The nodes need not have this package.
+        ray.cloudpickle.register_pickle_by_value(_worker)
+        # Ray repeats a task whose worker or node is lost. A run that fails by itself returns.
+        task = ray.remote(num_cpus=threads, num_gpus=gpus, max_retries=3)(_worker.execute)
+        # Ray shows a task the GPUs that it holds. One that holds none must keep off the others'.
+        visible = None if gpus else ""
+        kit = ray.put(study.kit)
+        queued = runs[::-1]
+        waiting: dict[Any, Run] = {}
+        try:
+            while queued or waiting:
+                while queued and len(waiting) < (jobs or len(runs)):
+                    run = queued.pop()
+                    waiting[task.remote(kit, run.flags, threads, visible)] = run
+                for reference in ray.wait(list(waiting), timeout=1)[0]:
+                    try:
+                        parcel = ray.get(reference)
+                    except ray.exceptions.RayError as error:
+                        parcel = _worker.failure(f"Ray lost the run: {error}")
+                    yield waiting.pop(reference), parcel
+        finally:
+            for reference in reversed(waiting):
+                ray.cancel(reference, force=True)
+
+
+@contextlib.contextmanager
+def _joined(address: str) -> Iterator[Any]:
+    try:
+        import ray
+    except ImportError:
+        raise SweepError("a sweep on Ray needs Ray: pip install 'super_hydro[ray]'") from None
+    if ray.is_initialized():
+        yield ray
+        return
+    if address != "auto":
+        _knock(address)
+    try:
+        ray.init(address, logging_level=logging.WARNING, log_to_driver=False)
+    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+        raise SweepError(f"cannot join the Ray cluster at {address}: {error}") from None
+    try:
+        yield ray
+    finally:
+        ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Ray itself tries a wrong address for minutes."""
+    host, _, port = address.removeprefix("ray://").rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise SweepError(f"{address!r} is not a Ray cluster's address. Give HOST:PORT, or auto.")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except OSError as error:
+        raise SweepError(
+            f"no Ray cluster answers at {address}: {error}. `ray start --head` starts one."
+        ) from None
+
+
+def _gpus_for(backend: str | None, cluster: dict[str, float]) -> int:
+    return int(backend == "cuda" or (backend != "cpu" and cluster.get("GPU", 0) > 0))
+
+
+def _warn_if_nothing_fits(nodes: list[dict[str, Any]], needs: dict[str, float]) -> None:
+    offers = [node["Resources"] for node in nodes if node["Alive"]]
+    if not any(all(offer.get(kind, 0) >= n for kind, n in needs.items()) for offer in offers):
+        log.warning("no node has %(CPU)s CPUs and %(GPU)s GPUs. Waiting for one to join.", needs)

@@ -1,0 +1,141 @@
+"""Turns a sweep into runs that carry all they need, each named by what decides its result."""
+
+import dataclasses
+import hashlib
+import json
+import os
+import subprocess
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from .._binary import find_binary
+from ._plan import StrPath, Sweep, SweepError, Value, parse_toml, spelled, suggestion
+from ._worker import Kit, complaint
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    key: str
+    point: dict[str, Value]
+    flags: list[str]
+
+    def __str__(self) -> str:
+        return " ".join(f"{name}={spelled(v)}" for name, v in self.point.items()) or self.key
+
+
+@dataclasses.dataclass(frozen=True)
+class Study:
+    sweep: Sweep
+    kit: Kit
+    runs: list[Run]
+
+
+def source_of(module: str) -> str:
+    """The text of a module that is sent to machines without this package."""
+    return resources.files(__package__).joinpath(f"{module}.py").read_text(encoding="utf-8")
+
+
+def prepare(sweep: Sweep, binary: StrPath | None) -> Study:
+    program = find_binary(binary)
+    description = json.loads(_describe(program, sweep.model, "--json"))
+    text = _describe(program, sweep.model, "--source")
+    names = _true_names(sweep, description)
+    files, unmoved = _inputs(sweep, text, description["file"])
+    contents = {name: hashlib.sha256(data).hexdigest() for name, data in (files | unmoved).items()}
+    runs = []
+    for point in sweep.points():
+        values = {names[name]: value for name, value in {**sweep.parameters, **point}.items()}
+        flags = [f"--set={name}={spelled(values[name])}" for name in sorted(values)]
+        if sweep.backend:
+            flags.append(f"--backend={sweep.backend}")
+        key = hashlib.sha256(json.dumps([contents, flags], sort_keys=True).encode()).hexdigest()
+        runs.append(Run(key[:16], point, flags))
+    kit = Kit(binary=str(program), guard=source_of("_guard"), files=files, keep_psi=sweep.keep_psi)
+    return Study(sweep, kit, runs)
+
+
+def _describe(program: Path, model: StrPath, form: str) -> str:
+    command = [str(program), "models", form, f"--model={os.fspath(model)}"]
+    try:
+        done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=600)
+    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+        raise SweepError(f"cannot ask {program} about {os.fspath(model)!r}: {error}") from None
+    if done.returncode != 0:
+        raise SweepError(complaint(done.returncode, done.stderr))
+    return done.stdout.decode()
+
+
+def _true_names(sweep: Sweep, description: dict[str, Any]) -> dict[str, str]:
+    """The model's spelling of each name, so that a slip is found before any run is queued."""
+    known = [parameter["name"] for parameter in description["parameters"]]
+    names: dict[str, str] = {}
+    for name in [*sweep.parameters, *sweep.grid, *(["seed"] if sweep.seeds else [])]:
+        matches = [name] if name in known else [k for k in known if k.lower() == name.lower()]
+        if len(matches) != 1:
+            hint = suggestion(name, known)
+            if name in (field.name for field in dataclasses.fields(Sweep)):
+                hint = "It is a key of the sweep, which goes above the first [table]."
+            raise SweepError(f"{description['name']} has no parameter `{name}`. {hint}")
+        if matches[0] in names.values():
+            raise SweepError(
+                f"`{name}` is set twice. Keep it in one of parameters, grid and seeds."
+            )
+        names[name] = matches[0]
+    return names
+
+
+def _inputs(
+    sweep: Sweep, text: str, model_file: str | None
+) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """The files that travel with a run, and those that the model names by an absolute path."""
+    given = Path(sweep.model)
+    if model_file is None and given.is_file() and given.suffix == ".toml":
+        raise SweepError(
+            f"{given} records a run. Save its model with `super_hydro models FILE --source`, "
+            "and put its values under [parameters]."
+        )
+    home = Path(model_file or ".").absolute().parent
+    named = _files_named(text)
+    unmoved = {name: _read(Path(name)) for name in named if Path(name).is_absolute()}
+    relative = [name for name in named if name not in unmoved]
+    # Deep enough that "../wall.png" stays inside the run's scratch folder.
+    depth = max((Path(name).parts.count("..") for name in relative), default=0)
+    folder = "/".join(["model"] * (depth + 1))
+    files = {f"{folder}/{name}": _read(home / name) for name in relative}
+    if sweep.initial is not None:
+        files["initial.npy"] = _read(Path(sweep.initial))
+    files["run.toml"] = _record(sweep, text, folder).encode()
+    return files, unmoved
+
+
+def _files_named(model_text: str) -> list[str]:
+    model = parse_toml(model_text.removeprefix("\ufeff"))
+    entries = [*model.get("data", {}).values(), model.get("start", {}).get("file")]
+    return [entry for entry in entries if isinstance(entry, str)]
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise SweepError(f"cannot read {path}: {error.strerror}.") from None
+
+
+def _record(sweep: Sweep, text: str, folder: str) -> str:
+    """A `run.toml`, since no machine's config files change a run that is given as one."""
+    goal = '"ground_state"'
+    if sweep.steps is not None:
+        goal = f"{{ steps = {sweep.steps} }}"
+    elif sweep.time is not None:
+        goal = f"{{ time = {sweep.time!r} }}"
+    lines = [
+        'format = 1\nsuper_hydro = "sweep"\n[parameters]\n[run]\nbackend = "auto"',
+        f"goal = {goal}",
+        f"precision = {spelled(sweep.precision)}",
+        f"spectra = {spelled(sweep.spectra)}",
+        f"sample_every = {sweep.sample_every}" if sweep.sample_every else "",
+        'initial = "initial.npy"' if sweep.initial is not None else "",
+        f"[model]\nfolder = {spelled(folder)}\ntext = {spelled(text)}\n",
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,126 @@
+"""The one table of a sweep's results."""
+
+import csv
+import dataclasses
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ._plan import SweepError, spelled, suggestion
+from ._store import Store, write_whole
+from ._study import Study
+
+if TYPE_CHECKING:
+    import pandas
+
+FILE = "results.csv"
+_OWN_COLUMNS = ("status", "error", "run")
+_FIRST = ("vortices", "charge", "energy", "chemical_potential", "norm")
+# Timings are left out so that every engine gives the same table.
+_LEFT_OUT = ("format", "completed", "step_seconds", "vortex_components", "vortices", "warnings")
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Table:
+    """One row for each run, in the grid's order. `table["energy"]` is a column."""
+
+    columns: list[str]
+    #: A run that has not finished has None for its results.
+    rows: list[dict[str, Any]]
+    #: The table as a CSV file.
+    path: Path
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return iter(self.rows)
+
+    def __getitem__(self, column: str) -> list[Any]:
+        if column not in self.columns:
+            raise KeyError(f"no column `{column}`. {suggestion(str(column), self.columns)}")
+        return [row[column] for row in self.rows]
+
+    def __repr__(self) -> str:
+        status = self["status"]
+        counts = ", ".join(f"{status.count(word)} {word}" for word in sorted(set(status)))
+        return f"<Table of {counts}: {self.path}>"
+
+    @property
+    def failed(self) -> list[dict[str, Any]]:
+        """The rows of the runs that failed. Their `error` says why."""
+        return [row for row in self.rows if row["status"] == "failed"]
+
+    @property
+    def folders(self) -> list[Path]:
+        """Each row's run folder, which exists once the run is done."""
+        return [self.path.parent / folder for folder in self["run"]]
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        try:
+            import pandas
+        except ImportError:
+            raise SweepError("to_pandas needs pandas: pip install pandas") from None
+        return pandas.DataFrame(self.rows, columns=self.columns)
+
+
+def tabulate(study: Study, store: Store) -> Table:
+    """Reads what the folder holds of this study, and writes it as `FILE`."""
+    rows = []
+    for run in study.runs:
+        row: dict[str, Any] = {
+            f"parameter_{name}" if name in _OWN_COLUMNS else name: value
+            for name, value in run.point.items()
+        }
+        summary = store.summary(run.key)
+        error = None if summary else store.error(run.key)
+        row["status"] = "done" if summary else "pending" if error is None else "failed"
+        for name, value in (_results(summary) if summary else {}).items():
+            row[f"result_{name}" if name in row else name] = value
+        rows.append(row | {"run": f"runs/{run.key}", "error": error})
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    columns.sort(key=lambda name: name in ("run", "error"))
+    rows = [{name: row.get(name) for name in columns} for row in rows]
+    text = io.StringIO()
+    lines = [columns, *(row.values() for row in rows)]
+    csv.writer(text).writerows(map(_cell, line) for line in lines)
+    write_whole(store.folder / FILE, text.getvalue())
+    return Table(columns, rows, store.folder / FILE)
+
+
+def _results(summary: dict[str, Any]) -> dict[str, Any]:
+    results = dict.fromkeys(_FIRST)
+    results["vortices"] = len(summary["vortices"])
+    results["charge"] = sum(charge for _, _, charge in summary["vortices"])
+    results |= _numbers({name: v for name, v in summary.items() if name not in _LEFT_OUT})
+    results |= {name: v for name, v in summary.get("spectra", {}).items() if _is_scalar(v)}
+    results |= summary.get("ground_state") or {}
+    if len(summary["components"]) > 1:
+        for number, component in enumerate(summary["components"], 1):
+            results |= {f"{name}_{number}": v for name, v in _numbers(component).items()}
+    results["warnings"] = " ".join(warning["code"] for warning in summary["warnings"])
+    return results
+
+
+def _numbers(section: dict[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for name, value in section.items():
+        if name in ("momentum", "centre", "width"):
+            flat[f"{name}_x"], flat[f"{name}_y"] = value
+        elif _is_scalar(value):
+            flat[name] = value
+    return flat
+
+
+def _is_scalar(value: object) -> bool:
+    return not isinstance(value, list | dict)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, bool | list):
+        return spelled(value)
+    # A spreadsheet would run such text as a formula.
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value
