@@ -5,6 +5,7 @@ use super_hydro_kernels::Precision;
 use crate::config::Settings;
 use crate::failure::Failure;
 use crate::live::{self, Remote, ServerSettings, Setup};
+use crate::resources::Monitoring;
 
 const DEFAULT_PORT: u16 = 27372;
 /// Minutes that `server` waits for a client, unless told otherwise.
@@ -85,7 +86,12 @@ fn with_port(given: &str, default_port: u16) -> Result<String, Failure> {
 pub(super) fn live_settings(settings: &Settings) -> Result<live::Settings, Failure> {
     settings.offer_user_file();
     let server: ServerSettings = settings.get("server")?;
-    Ok(live::Settings { server, client: settings.get("client")?, limits: settings.get("limits")? })
+    Ok(live::Settings {
+        server,
+        client: settings.get("client")?,
+        limits: settings.get("limits")?,
+        monitoring: Monitoring::new(settings)?,
+    })
 }
 
 pub(super) fn setup(settings: &Settings) -> Result<Setup, Failure> {

@@ -92,6 +92,7 @@ impl Front {
         let gate = Gate {
             upstream,
             health,
+            resources: settings.monitoring.follow()?,
             access: needs_token.then(|| Access::open(&server.token_file)).transpose()?,
             limits: settings.limits,
             allowed_hosts: server.allowed_hosts.clone(),

@@ -30,6 +30,7 @@ use super_hydro_client::Endpoint;
 use super_hydro_client::wire::Code;
 use tokio::sync::{mpsc, oneshot, watch};
 
+pub use self::access::read_token;
 pub use self::attach::attach;
 use self::computation::Computation;
 pub use self::computation::Setup;
@@ -38,8 +39,7 @@ pub use self::door::page_file;
 use self::front::{Front, Interrupt};
 use self::hub::{Health, Hub, MAIN_ID, Rules};
 use self::orders::{Queue, Refusal};
-use self::places::Record;
-pub use self::places::{private_temporary_folder, state_folder};
+pub use self::places::{Record, private_temporary_folder, state_folder};
 pub use self::relay::{Remote, relay};
 pub use self::settings::{ServerSettings, Settings};
 use self::switchboard::Switchboard;
@@ -82,6 +82,7 @@ pub fn serve(setup: Setup, settings: &Settings) -> Result<(), Failure> {
         let upstream =
             watch::Sender::new(Some(Upstream { endpoint: Endpoint::InProcess(dial), token: None }));
         let front = Front::bind(settings, upstream.subscribe(), health.subscribe(), false).await?;
+        crate::resources::proc::show_port(front.address().port());
         let record = Record::post(front.address(), front.token_file());
         let _record =
             record.inspect_err(|why| tracing::debug!("--ssh will not find this server: {why}"));

@@ -4,11 +4,14 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use crate::resources::Monitoring;
+
 #[derive(Debug, Clone)]
 pub struct Settings {
     pub server: ServerSettings,
     pub client: ClientSettings,
     pub limits: Limits,
+    pub monitoring: Monitoring,
 }
 
 #[derive(Debug, Clone, Deserialize)]

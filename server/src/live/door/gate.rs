@@ -15,6 +15,7 @@ use crate::live::access::Access;
 use crate::live::hub::Health;
 use crate::live::orders::Refusal;
 use crate::live::settings::Limits;
+use crate::resources::Newest;
 
 /// How long the last messages have to get out, once the hub has closed a link.
 const LINGER: Duration = Duration::from_secs(1);
@@ -53,6 +54,7 @@ pub struct Gate {
     /// `None` while a tunnel is down.
     pub upstream: watch::Receiver<Option<Upstream>>,
     pub health: watch::Receiver<Health>,
+    pub resources: Newest,
     /// `None` where no token is needed.
     pub access: Option<Access>,
     pub limits: Limits,

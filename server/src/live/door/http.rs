@@ -24,7 +24,7 @@ use tokio::time::timeout;
 
 use super::gate::{Ending, Gate, Incoming, Outgoing};
 use super::places::Place;
-use super::{guard, page};
+use super::{figures, guard, page};
 use crate::live::hub::Health;
 
 const POLICY: &str = "default-src 'self'; img-src 'self' blob: data:; media-src blob:; \
@@ -35,6 +35,8 @@ const SOCKET_BUFFER: usize = 16 << 10;
 pub fn routes(gate: Arc<Gate>, more: Router) -> Router {
     Router::new()
         .route("/healthz", get(health))
+        .route("/metrics", get(figures::metrics))
+        .route("/status", get(figures::status))
         .route("/ws", get(upgrade))
         .fallback(get(page::file))
         .with_state(gate.clone())

@@ -1,5 +1,6 @@
 //! The front door: one port for ZMQ, HTTP and WebSocket, told apart by the first byte.
 
+mod figures;
 pub mod gate;
 mod guard;
 mod http;
