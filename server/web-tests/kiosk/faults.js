@@ -14,7 +14,10 @@ kioskTest("a NaN, a lost WebGL context and a stuck touch pass", TWO_PONDS, async
   const touch = await touchscreen(page);
   await lobby.untilFilled();
   await poison(observer);
-  await until("it restarts", () => observer.latest.notice?.code === "restarted");
+  await until(
+    "the scene is as it was",
+    () => observer.state.settings.dy && !observer.state.settings.finger_V0_mu,
+  );
   await lobby.untilFilled();
 
   const context = `document.querySelector("#fluid canvas").getContext("webgl2")`;
@@ -103,6 +106,8 @@ kioskTest("a dead or hung browser or server is replaced", SUPERVISED, async (lob
     });
   await untilMoving();
   for (const signal of ["SIGKILL", "SIGSTOP"]) {
+    const hasSettled = () => page.evaluate(() => performance.now() > 7000).catch(() => true);
+    if (signal === "SIGSTOP") await until("the page has settled", hasSettled);
     const [engine, browser] = [engineOf(kiosk), browserOf(kiosk)];
     process.kill(engine.pid, signal);
     for (const { pid } of browser.family) if (isRunning(pid)) process.kill(pid, signal);

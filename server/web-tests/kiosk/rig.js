@@ -110,9 +110,9 @@ export function isRunning(pid) {
   return processes().some((each) => each.pid === pid);
 }
 
-/** Fills the field with numbers whose squares overflow, so that the next step gives NaN. */
+/** Brings in an obstacle whose height overflows f32, so that the next step fills the field with NaN. */
 export async function poison(observer) {
-  const npy = Buffer.from((await observer.ask("get_field")).npy);
-  for (let at = 10 + npy.readUInt16LE(8); at < npy.length; at += 4) npy.writeFloatLE(1e30, at);
-  await observer.ask("set_field", { npy });
+  observer.latest.notice = null;
+  await observer.ask("set", { values: { finger_V0_mu: 1e300 } });
+  await until("the fluid blows up", () => /not finite/.test(observer.latest.notice?.text));
 }

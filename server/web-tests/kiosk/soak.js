@@ -78,11 +78,7 @@ const FAULTS = {
   },
   "dead server": () => stopEngine("SIGKILL"),
   "hung server": () => stopEngine("SIGSTOP"),
-  async NaN() {
-    observer.latest.notice = null;
-    await poison(observer);
-    await until("the fluid restarts", () => observer.latest.notice?.code === "restarted");
-  },
+  NaN: () => poison(observer),
   async "stuck touch"() {
     await touch("touchStart", [{ x: 300, y: 100 }]);
     await until("the finger is down", () => observer.touches.length > 0);

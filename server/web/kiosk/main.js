@@ -1,5 +1,6 @@
 import { Fluid, Link, Session, pageSocket } from "../mount.js";
 import { byId } from "../ui/dom.js";
+import { inflateInWorker } from "../wire/inflate.js";
 import { Director } from "./director.js";
 import { Ghost } from "./ghost.js";
 import { Hands, barExits, onTap } from "./hands.js";
@@ -12,7 +13,7 @@ import { Stage } from "./stage.js";
 barExits();
 const plan = await fetchPlan();
 const pulse = new Pulse();
-const link = new Link(pageSocket());
+const link = new Link(pageSocket(), { inflate: inflateInWorker() });
 /** @type {Session} */
 const session = new Session(link, {
   report: (text) => pulse.complain(text),

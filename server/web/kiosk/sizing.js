@@ -1,7 +1,8 @@
 // The grid for a scene: the screen's shape, and no more points than the machine keeps up with.
 
-/** Sides whose transforms are quick: multiples of 8 with no factor above 5. */
-const SIDES = Array.from({ length: 511 }, (_, i) => 8 * (i + 2)).filter((side) => {
+/** Sides whose transforms are quick: no factor above 5, and whole vectors unless they are short. */
+const SIDES = Array.from({ length: 1021 }, (_, i) => 4 * (i + 4)).filter((side) => {
+  if (side > 128 && side % 8 !== 0) return false;
   for (const factor of [2, 3, 5]) while (side % factor === 0) side /= factor;
   return side === 1;
 });
