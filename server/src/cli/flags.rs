@@ -90,7 +90,8 @@ pub fn model_operand(required: bool) -> Vec<Arg> {
         .help("A model's name, or the path of a .toml file")
         .value_parser(NonEmptyStringValueParser::new())
         .conflicts_with("--model");
-    let operand = if required { operand.required_unless_present("--model") } else { operand };
+    let operand =
+        if required { operand.required_unless_present_any(["--model", "resume"]) } else { operand };
     [vec![operand], model()].concat()
 }
 

@@ -3,8 +3,11 @@
 mod bad_input;
 mod commands;
 mod config;
+mod drawings;
 mod old;
+mod resume;
 mod run;
 mod run_folder;
 mod sandbox;
+mod snapshots;
 mod validate;

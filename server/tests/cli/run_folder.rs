@@ -7,7 +7,8 @@ use super_hydro_kernels::Complex64;
 
 use crate::sandbox::{Running, Sandbox, WAVE, WAVE_SHAPE, wait_until};
 
-const FILES: [&str; 4] = ["observables.csv", "psi.npy", "run.toml", "summary.json"];
+const FILES: [&str; 5] =
+    ["observables.csv", "psi.npy", "resources.csv", "run.toml", "summary.json"];
 
 /// A run that would take days, once it has taken a step.
 fn endless_run(sandbox: &Sandbox) -> Running {
@@ -49,11 +50,24 @@ fn an_interrupted_run_keeps_the_state_that_it_reached() {
     for signal in ["INT", "TERM"] {
         let sandbox = Sandbox::new();
         endless_run(&sandbox).signal_and_wait(signal).exited(1, &["interrupted", "--initial"]);
-        assert_eq!(sandbox.names_in("out"), FILES);
+        assert_eq!(sandbox.names_in("out"), [&["checkpoint.bin"], &FILES[..]].concat());
         let summary = sandbox.summary("out");
         assert_eq!(summary["completed"], false);
         sandbox.ok(&format!("run out/run.toml --steps {} --out whole", summary["steps"]));
         assert!(sandbox.bytes("out/psi.npy") == sandbox.bytes("whole/psi.npy"));
+    }
+}
+
+#[test]
+fn a_signal_while_the_start_relaxes_leaves_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("slow.toml", format!("{WAVE}[start]\nrelax = 10000"));
+    for signal in ["INT", "TERM"] {
+        let line = "run slow.toml --set Nx=512 --set Ny=512 --steps 1 --every 1 --out out";
+        let running = sandbox.start(line);
+        wait_until(|| sandbox.path("out/run.toml.partial").metadata().is_ok_and(|m| m.len() > 0));
+        running.signal_and_wait(signal).exited(1, &["interrupted before the first step"]);
+        assert!(!sandbox.path("out").exists());
     }
 }
 

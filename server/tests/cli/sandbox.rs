@@ -1,7 +1,8 @@
 //! Runs the binary with its own home, XDG and working folders, no environment, and no GPU.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
@@ -77,13 +78,37 @@ impl Sandbox {
         names
     }
 
+    /// Every file under `folder`, by its path from there.
+    pub fn tree(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        tree(&self.path(folder))
+    }
+
+    /// Copies a folder of `fixtures`.
+    pub fn unpack(&self, fixture: &str, to: &str) {
+        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/fixtures");
+        for (name, content) in tree(&fixtures.join(fixture)) {
+            self.write(&format!("{to}/{name}"), content);
+        }
+    }
+
     pub fn set_variable(&mut self, name: &str, value: &str) {
         self.variables.push((name.into(), value.into()));
     }
 
     /// `line` is split at spaces.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_super_hydro"));
+        self.confined(Command::new(env!("CARGO_BIN_EXE_super_hydro")), line)
+    }
+
+    /// As [`Sandbox::run`], where no file can grow beyond `blocks` of 512 bytes.
+    pub fn run_with_file_limit(&self, blocks: u32, line: &str) -> Ran {
+        let mut shell = Command::new("/bin/sh");
+        let script = format!("ulimit -f {blocks} && exec \"$0\" \"$@\"");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_super_hydro")]);
+        self.confined(shell, line).output().unwrap().into()
+    }
+
+    fn confined(&self, mut command: Command, line: &str) -> Command {
         command
             .args(line.split_whitespace())
             .current_dir(self.path(""))
@@ -116,6 +141,20 @@ impl Sandbox {
     pub fn refuses(&self, line: &str, phrases: &[&str]) {
         assert_eq!(self.run(line).exited(2, phrases).stdout, "", "{line}");
     }
+}
+
+fn tree(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let mut files = BTreeMap::new();
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        if entry.path().is_dir() {
+            let inner = tree(&entry.path()).into_iter();
+            files.extend(inner.map(|(rest, content)| (format!("{name}/{rest}"), content)));
+        } else {
+            files.insert(name, fs::read(entry.path()).unwrap());
+        }
+    }
+    files
 }
 
 impl Ran {

@@ -1,5 +1,5 @@
-//! The output folder. Files are written as drafts and renamed once all are whole, so a run that fails
-//! leaves an earlier one as it was.
+//! The output folder. Files are written as drafts, and renamed once the run is *established*: at its
+//! end or, if it keeps checkpoints, at its first step. Until then an earlier run stays as it was.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -7,55 +7,116 @@ use std::path::{Path, PathBuf};
 
 use crate::failure::Failure;
 
+pub const CHECKPOINT: &str = "checkpoint.bin";
+pub const PREVIOUS_CHECKPOINT: &str = "checkpoint-previous.bin";
+pub const DAMAGED_CHECKPOINT: &str = "checkpoint-damaged.bin";
 pub const FIELD: &str = "psi.npy";
+pub const FRAMES: &str = "movie-frames.bin";
 pub const INPUTS: &str = "run-inputs";
 pub const RECORD: &str = "run.toml";
+pub const RESOURCES: &str = "resources.csv";
 pub const SERIES: &str = "observables.csv";
+pub const SNAPSHOTS: &str = "fields.zarr";
 pub const SUMMARY: &str = "summary.json";
+const LOCK: &str = "run.lock";
 
-/// In the order of renaming. The summary is last: where it is, the rest belongs to it.
-const CONTENTS: [&str; 5] = [FIELD, INPUTS, RECORD, SERIES, SUMMARY];
+/// In the order of renaming, and the reverse of that of removing. The summary is last: where it is,
+/// the rest belongs to it. The record follows all that `--resume` reads with it.
+const CONTENTS: [&str; 11] = [
+    DAMAGED_CHECKPOINT,
+    PREVIOUS_CHECKPOINT,
+    SNAPSHOTS,
+    INPUTS,
+    RESOURCES,
+    SERIES,
+    FRAMES,
+    CHECKPOINT,
+    RECORD,
+    FIELD,
+    SUMMARY,
+];
 
 /// A folder that this process alone writes to.
 pub struct Folder {
     path: PathBuf,
-    /// The draft of the time series, whose lock keeps other runs out.
-    series: File,
+    _lock: File,
     was_created: bool,
+    is_established: bool,
 }
 
 impl Folder {
     /// Makes the folder if need be, and proves that it can be written to.
     pub fn claim(path: &Path, force: bool) -> Result<Folder, Failure> {
-        let refuse =
-            |problem: String| Failure::input(format!("--out {}: {problem}", path.display()));
-        let unwritable = |error: io::Error| {
-            refuse(format!("cannot write there: {error}. Name a folder that you may write to."))
-        };
         if path.exists() && !path.is_dir() {
-            return Err(refuse("this is a file. Name a folder.".into()));
+            return Err(refusal(path, "this is a file. Name a folder."));
         }
-        let is_free = || match CONTENTS.iter().find(|name| path.join(name).exists()) {
-            Some(name) if !force => Err(refuse(format!(
-                "it holds a run already ({name}). Name another folder, or add --force to replace it."
-            ))),
+        let is_free = || match CONTENTS.iter().rev().find(|name| path.join(name).exists()) {
+            Some(name) if !force => {
+                let can_resume = path.join(RECORD).exists() && !is_complete(path);
+                let resume = if can_resume { " --resume would carry it on." } else { "" };
+                Err(refusal(
+                    path,
+                    format!(
+                        "it holds a run already ({name}). \
+                     Name another folder, or add --force to replace it.{resume}"
+                    ),
+                ))
+            }
             _ => Ok(()),
         };
         is_free()?;
         let was_created = !path.exists();
-        fs::create_dir_all(path).map_err(unwritable)?;
-        let series = File::options().append(true).create(true).open(draft_of(path, SERIES));
-        let series = series.map_err(unwritable)?;
-        // Some cluster file systems have no locks, which is no reason not to run.
-        if let Err(TryLockError::WouldBlock) = series.try_lock() {
-            return Err(refuse("another run is writing to it. Name another folder.".into()));
-        }
-        let folder = Folder { path: path.to_owned(), series, was_created };
+        fs::create_dir_all(path).map_err(|error| unwritable(path, error))?;
+        let folder =
+            Folder { path: path.into(), _lock: lock(path)?, was_created, is_established: false };
         // Another run may have ended between the first look and the lock.
         is_free()?;
-        folder.series.set_len(0).map_err(unwritable)?;
-        folder.discard_drafts();
+        folder.discard_drafts()?;
         Ok(folder)
+    }
+
+    /// Takes over the folder of a run that has stopped.
+    pub fn reopen(path: &Path) -> Result<Folder, Failure> {
+        let record = path.join(RECORD);
+        let draft = draft_of(path, RECORD);
+        if !record.exists() && !has_content(&draft) {
+            return Err(refusal(
+                path,
+                "it holds no run to resume. Start one with --steps N or --time T, and --every N.",
+            ));
+        }
+        let mut folder = Folder {
+            path: path.into(),
+            _lock: lock(path)?,
+            was_created: false,
+            is_established: true,
+        };
+        if !record.exists() {
+            // It was killed before it was established, perhaps with its inputs already renamed.
+            for name in [CHECKPOINT, FIELD, SUMMARY] {
+                remove(&draft_of(path, name)).map_err(|error| unwritable(path, error))?;
+            }
+            let has_inputs = draft_of(path, INPUTS).exists();
+            folder.remove_all(|name| name != INPUTS || has_inputs)?;
+            folder.establish()?;
+        } else if draft.exists() {
+            tracing::warn!("a run with --force was killed before it replaced this one");
+        }
+        folder.discard_drafts()?;
+        Ok(folder)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn is_established(&self) -> bool {
+        self.is_established
+    }
+
+    /// Where a file that grows during the run is now.
+    pub fn growing(&self, name: &str) -> PathBuf {
+        if self.is_established { self.path.join(name) } else { draft_of(&self.path, name) }
     }
 
     /// Writes the draft of `name`.
@@ -70,82 +131,150 @@ impl Folder {
     }
 
     /// Copies `source` to `name` among the inputs, and gives the copy's path within the folder.
-    pub fn keep_input(&mut self, source: &Path, name: &Path) -> Result<PathBuf, Failure> {
+    pub fn keep_input(
+        &mut self,
+        name: &Path,
+        mut source: impl io::Read,
+    ) -> Result<PathBuf, Failure> {
         let copy = draft_of(&self.path, INPUTS).join(name);
-        let copied = fs::create_dir_all(copy.parent().unwrap_or(&copy))
-            .and_then(|()| io::copy(&mut File::open(source)?, &mut File::create(&copy)?));
+        let copied = fs::create_dir_all(copy.parent().unwrap_or(&copy)).and_then(|()| {
+            let mut file = File::create(&copy)?;
+            io::copy(&mut source, &mut file)?;
+            file.sync_all()
+        });
         copied.map_err(|error| cannot_write(&copy, error))?;
         Ok(Path::new(INPUTS).join(name))
     }
 
-    /// The draft of the time series and its path. It grows during the run, for `tail -f`.
-    pub fn series(&self) -> Result<(File, PathBuf), Failure> {
-        let path = draft_of(&self.path, SERIES);
-        Ok((self.series.try_clone().map_err(|error| cannot_write(&path, error))?, path))
-    }
-
-    /// Adds to a failure where the time series up to it can be read.
-    pub fn mention_series(&self, failure: Failure) -> Failure {
-        match failure {
-            Failure::Other(message) if self.has_series() => Failure::Other(format!(
-                "{message}\nThe observables until then are in {}.",
-                draft_of(&self.path, SERIES).display()
-            )),
-            other => other,
+    /// Adds to a failure what is left of the run.
+    pub fn mention_remains(&self, failure: Failure) -> Failure {
+        let Failure::Other(mut message) = failure else { return failure };
+        if has_content(&self.growing(SERIES)) {
+            let series = self.growing(SERIES);
+            message += &format!("\nThe observables until then are in {}.", series.display());
         }
+        let has = |name| self.path.join(name).exists();
+        if self.is_established && (has(CHECKPOINT) || has(PREVIOUS_CHECKPOINT)) {
+            message += "\nThe last checkpoint is kept, for --resume.";
+        }
+        Failure::Other(message)
     }
 
-    /// Replaces whatever run the folder held with the drafts.
-    pub fn commit(self) -> Result<(), Failure> {
-        let failed = |name| {
-            let path = self.path.join(name);
-            move |error| cannot_write(&path, error)
-        };
-        self.series.sync_all().map_err(failed(SERIES))?;
-        for name in [SUMMARY, INPUTS] {
-            remove(&self.path.join(name)).map_err(failed(name))?;
+    /// Renames the drafts. The first time, they replace whatever run the folder held.
+    pub fn establish(&mut self) -> Result<(), Failure> {
+        if !self.is_established {
+            self.remove_all(|_| true)?;
+            self.is_established = true;
         }
         for name in CONTENTS.into_iter().filter(|name| draft_of(&self.path, name).exists()) {
-            fs::rename(draft_of(&self.path, name), self.path.join(name)).map_err(failed(name))?;
+            let path = self.path.join(name);
+            fs::rename(draft_of(&self.path, name), &path)
+                .map_err(|why| cannot_write(&path, why))?;
         }
+        sync_folder(&self.path);
         Ok(())
     }
 
-    fn has_series(&self) -> bool {
-        self.series.metadata().is_ok_and(|metadata| metadata.len() > 0)
+    /// Removes those of a run's files that `is_chosen` names.
+    pub fn remove_all(&self, is_chosen: impl Fn(&str) -> bool) -> Result<(), Failure> {
+        let chosen = CONTENTS.into_iter().rev().filter(|name| is_chosen(name));
+        chosen
+            .map(|name| self.path.join(name))
+            .try_for_each(|path| remove(&path).map_err(|error| cannot_write(&path, error)))
     }
 
-    fn discard_drafts(&self) {
-        for name in CONTENTS.into_iter().filter(|name| *name != SERIES) {
-            let _ = remove(&draft_of(&self.path, name));
-        }
+    fn discard_drafts(&self) -> Result<(), Failure> {
+        let removed = CONTENTS.into_iter().try_for_each(|name| remove(&draft_of(&self.path, name)));
+        removed.map_err(|error| unwritable(&self.path, error))
     }
-}
 
-/// A run that fails leaves nothing behind but the time series that shows why.
-impl Drop for Folder {
-    fn drop(&mut self) {
-        self.discard_drafts();
-        if !self.has_series() {
-            let _ = fs::remove_file(draft_of(&self.path, SERIES));
-            if self.was_created {
-                let _ = fs::remove_dir(&self.path);
+    /// What dropping it does, for a thread that is about to end the process. A run that fails leaves
+    /// no draft but the time series that shows why.
+    pub fn tidier(&self) -> impl FnOnce() + Send + use<> {
+        let (path, was_created) = (self.path.clone(), self.was_created);
+        move || {
+            for name in CONTENTS {
+                let draft = draft_of(&path, name);
+                if name != SERIES || !has_content(&draft) {
+                    let _ = remove(&draft);
+                }
+            }
+            let _ = fs::remove_file(path.join(LOCK));
+            if was_created {
+                let _ = fs::remove_dir(&path);
             }
         }
     }
 }
 
-pub fn cannot_write(path: &Path, error: impl std::fmt::Display) -> Failure {
-    Failure::other(format!("cannot write {}: {error}", path.display()))
+impl Drop for Folder {
+    fn drop(&mut self) {
+        self.tidier()();
+    }
 }
 
-fn draft_of(folder: &Path, name: &str) -> PathBuf {
-    folder.join(format!("{name}.partial"))
+/// Whether the run in `folder` reached its end, and has no movie left to make.
+pub fn is_complete(folder: &Path) -> bool {
+    let text = fs::read(folder.join(SUMMARY)).unwrap_or_default();
+    let summary: serde_json::Value = serde_json::from_slice(&text).unwrap_or_default();
+    summary["completed"] == true && !folder.join(FRAMES).exists()
+}
+
+fn lock(folder: &Path) -> Result<File, Failure> {
+    let path = folder.join(LOCK);
+    let file = File::options().append(true).create(true).open(&path);
+    let file = file.map_err(|error| unwritable(folder, error))?;
+    // Some cluster file systems have no locks, which is no reason not to run.
+    if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) || !path.exists() {
+        return Err(refusal(
+            folder,
+            "another run is writing to it. Stop that, or name another folder.",
+        ));
+    }
+    Ok(file)
+}
+
+fn refusal(folder: &Path, problem: impl std::fmt::Display) -> Failure {
+    Failure::input(format!("--out {}: {problem}", folder.display()))
+}
+
+fn unwritable(folder: &Path, error: io::Error) -> Failure {
+    refusal(folder, format!("cannot write there: {error}. Name a folder that you may write to."))
+}
+
+pub fn cannot_write(path: &Path, error: io::Error) -> Failure {
+    let fix = match error.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => " The disk is full. Make room on it.",
+        ErrorKind::FileTooLarge => " Raise the limit on the size of a file (ulimit -f).",
+        _ => "",
+    };
+    Failure::other(format!("cannot write {}: {error}.{fix}", path.display()))
+}
+
+/// Makes the names in a folder outlast a power cut, on systems that offer that.
+pub fn sync_folder(folder: &Path) {
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+}
+
+/// Writes `path` through a draft, so that it is never seen in part.
+pub fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    let draft = path.with_added_extension("partial");
+    let written = File::create(&draft).and_then(|mut file| write(&mut file));
+    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+pub fn draft_of(folder: &Path, name: &str) -> PathBuf {
+    folder.join(name).with_added_extension("partial")
+}
+
+fn has_content(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.len() > 0)
 }
 
 fn remove(path: &Path) -> io::Result<()> {
-    let is_inputs = path.file_stem().is_some_and(|stem| stem == INPUTS);
-    match if is_inputs { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+    let is_folder =
+        path.ends_with(SNAPSHOTS) || path.file_stem().is_some_and(|stem| stem == INPUTS);
+    match if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         result => result,
     }

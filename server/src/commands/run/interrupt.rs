@@ -2,19 +2,42 @@
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use super::folder::Folder;
 use crate::failure::Failure;
 
 static REQUESTED: AtomicBool = AtomicBool::new(false);
+
+/// While this is set there is nothing to save, so a signal calls it and exits.
+static TIDY: Mutex<Option<Box<dyn FnOnce() + Send>>> = Mutex::new(None);
 
 pub fn is_requested() -> bool {
     REQUESTED.load(Ordering::Relaxed)
 }
 
-/// The handlers are in place when this returns.
-pub fn watch() -> Result<(), Failure> {
-    start().map_err(|error| Failure::other(format!("cannot watch for Ctrl-C: {error}")))
+/// Watches for signals, and claims a folder. Until [`wait_for_saving`], a signal tidies it and exits.
+pub fn watch(claim: impl FnOnce() -> Result<Folder, Failure>) -> Result<Folder, Failure> {
+    let mut tidy = TIDY.lock().unwrap_or_else(PoisonError::into_inner);
+    start().map_err(|error| Failure::other(format!("cannot watch for Ctrl-C: {error}")))?;
+    let folder = claim()?;
+    *tidy = Some(Box::new(folder.tidier()));
+    Ok(folder)
+}
+
+/// From now on a signal only makes [`is_requested`] true.
+pub fn wait_for_saving() {
+    *TIDY.lock().unwrap_or_else(PoisonError::into_inner) = None;
+}
+
+fn quit_if_nothing_is_computed() {
+    let mut held = TIDY.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(tidy) = held.take() {
+        tidy();
+        Failure::other("interrupted before the first step.").report();
+        std::process::exit(1);
+    }
 }
 
 fn start() -> io::Result<()> {
@@ -25,6 +48,7 @@ fn start() -> io::Result<()> {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
         }
+        quit_if_nothing_is_computed();
         REQUESTED.store(true, Ordering::Relaxed);
         tracing::info!("saving the state so far; Ctrl-C now quits without it");
         // `timeout` signals both a process and its group, so a repeat within moments is an echo.
@@ -40,6 +64,9 @@ fn start() -> io::Result<()> {
 #[cfg(unix)]
 fn signals() -> io::Result<(tokio::signal::unix::Signal, tokio::signal::unix::Signal)> {
     use tokio::signal::unix::{SignalKind, signal};
+    // With a handler, a write beyond `ulimit -f` fails like any other, and does not end the process.
+    const SIGXFSZ: i32 = 25;
+    drop(signal(SignalKind::from_raw(SIGXFSZ))?);
     Ok((signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?))
 }
 

@@ -1,27 +1,26 @@
 //! `super_hydro run`: one headless run, written to a folder.
 
+mod drawing;
 mod folder;
 mod interrupt;
+mod output;
 mod plan;
 mod record;
+mod resume;
+mod schedule;
 mod series;
-mod stepping;
+mod store;
 mod summary;
 
-use std::io::Write;
-use std::num::NonZeroU64;
 use std::path::PathBuf;
 
-use super_hydro_kernels::Grid;
+use super_hydro_kernels::Backend;
 use super_hydro_models::{Model, Options, Simulation, Value, io};
 
-use crate::cli;
 use crate::config::Settings;
 use crate::failure::Failure;
-use folder::Folder;
-use plan::Plan;
-use series::Series;
-use summary::Summary;
+pub use output::{Output, OutputArgs};
+use plan::{Goal, Plan};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "MODEL may also be an earlier run's run.toml, which repeats that run.")]
@@ -38,25 +37,16 @@ pub struct Args {
     #[arg(long, group = "goal")]
     ground_state: bool,
 
-    /// The folder to write to
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    /// Carry on the run in DIR from its checkpoint, to the end first asked for
+    #[arg(long, group = "goal")]
+    resume: bool,
 
     /// Start from this field, exactly as given
     #[arg(long, value_name = "FILE.npy")]
     initial: Option<PathBuf>,
 
-    /// Write a row of observables.csv each N steps [default: as often as is cheap]
-    #[arg(long, value_name = "N")]
-    sample_every: Option<NonZeroU64>,
-
-    /// Add the compressible and incompressible kinetic energies to each row, which is slower
-    #[arg(long)]
-    spectra: bool,
-
-    /// Replace the run that DIR holds
-    #[arg(long)]
-    force: bool,
+    #[command(flatten)]
+    output: OutputArgs,
 }
 
 fn count(text: &str) -> Result<u64, &'static str> {
@@ -71,39 +61,52 @@ fn span(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: Args, settings: &Settings) -> Result<(), Failure> {
+    if args.resume {
+        return resume::run(&args, settings);
+    }
     let plan = Plan::new(&args, settings)?;
-    let shape = shape(plan.model.components(), plan.model.grid(&plan.values)?);
     let backend = settings.backend()?;
-    let mut folder = Folder::claim(&args.out, args.force)?;
-    let initial = plan.initial.as_ref().map(|path| io::read_npy(path, &shape)).transpose()?;
-    if let (Some(path), Some(field)) = (&plan.initial, &initial) {
-        Simulation::check_density(field, plan.model.components(), plan.precision)
-            .map_err(|problem| Failure::input(format!("{}: {problem}", path.display())))?;
-    }
-    let options = Options { initial };
+    let mut output = Output::claim(&args.output, plan.wanted.clone(), settings)?;
+    let options = options(&plan)?;
+    output.record(&plan, &backend)?;
+    from_start(&plan, options, &backend, output)
+}
+
+fn options(plan: &Plan) -> Result<Options, Failure> {
+    let shape = io::field_shape(plan.model.components(), plan.model.grid(&plan.values)?);
+    let Some(path) = &plan.initial else { return Ok(Options::default()) };
+    let field = io::read_npy(path, &shape)?;
+    Simulation::check_density(&field, plan.model.components(), plan.precision)
+        .map_err(|problem| Failure::input(format!("{}: {problem}", path.display())))?;
+    Ok(Options { initial: Some(field) })
+}
+
+fn from_start(
+    plan: &Plan,
+    options: Options,
+    backend: &Backend,
+    mut output: Output,
+) -> Result<(), Failure> {
     let mut simulation =
-        Simulation::new(&plan.model, &plan.values, &backend, plan.precision, options)?;
-    record::write(&plan, &simulation, &mut folder)?;
-
-    interrupt::watch()?;
-    let mut series = Series::new(&folder, plan.spectra)?;
-    let outcome = stepping::reach(&plan, &mut simulation, &mut series)
-        .map_err(|failure| folder.mention_series(failure))?;
-
-    let field = simulation.field()?;
-    folder.draft(folder::FIELD, |file| io::write_npy(file, &shape, &field, plan.precision))?;
-    let summary = Summary::new(&mut simulation, &field, &outcome, series.warnings())?;
-    folder.draft(folder::SUMMARY, |file| writeln!(file, "{:#}", serde_json::json!(summary)))?;
-    folder.commit()?;
-
-    cli::print(format!("{}\nwrote {}", summary.headline(), args.out.display()))?;
-    if outcome.completed {
-        return Ok(());
+        Simulation::new(&plan.model, &plan.values, backend, plan.precision, options)?;
+    match plan.goal {
+        Goal::Steps(steps) => output.begin(&mut simulation, steps)?,
+        Goal::Time(duration) => {
+            let steps = simulation.fit_steps(duration)?;
+            output.begin(&mut simulation, steps)?;
+        }
+        Goal::GroundState => output.prepare(&simulation, 0, None)?,
     }
-    Err(Failure::other(format!(
-        "interrupted before the end. The state so far is in {}, which --initial can start from.",
-        args.out.join(folder::FIELD).display()
-    )))
+    to_end(plan.goal, &mut simulation, output)
+}
+
+fn to_end(goal: Goal, simulation: &mut Simulation, mut output: Output) -> Result<(), Failure> {
+    if goal == Goal::GroundState {
+        output.minimise(simulation)?;
+    } else {
+        output.advance(simulation, output.steps_left())?;
+    }
+    output.finish(simulation)
 }
 
 /// The model and the values of the run that MODEL records, with `--set` applied, if it records one.
@@ -114,11 +117,3 @@ pub fn recorded(settings: &Settings) -> Result<Option<(Model, Values)>, Failure>
 }
 
 type Values = Vec<(String, Value)>;
-
-/// The shape of a field in a `.npy` file.
-fn shape(components: usize, grid: Grid) -> Vec<usize> {
-    match components {
-        1 => vec![grid.nx, grid.ny],
-        _ => vec![components, grid.nx, grid.ny],
-    }
-}

@@ -1,12 +1,12 @@
 //! What to run: everything that decides the result.
 
-use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use super_hydro_kernels::Precision;
 use super_hydro_models::{Model, Value};
 
+use super::output::Wanted;
 use super::{Args, record};
 use crate::config::Settings;
 use crate::failure::Failure;
@@ -29,8 +29,7 @@ pub struct Plan {
     pub precision: Precision,
     pub goal: Goal,
     pub initial: Option<PathBuf>,
-    pub sample_every: Option<NonZeroU64>,
-    pub spectra: bool,
+    pub wanted: Wanted,
 }
 
 impl Plan {
@@ -57,21 +56,26 @@ impl Plan {
             precision: settings.precision().unwrap_or(Precision::F64),
             goal: goal(args).ok_or_else(no_goal)?,
             initial: args.initial.clone(),
-            sample_every: args.sample_every,
-            spectra: args.spectra,
+            wanted: args.output.wanted()?,
         })
     }
 
     /// Only flags change a repeated run. Config files do not, or it would differ between machines.
     fn amended(mut self, args: &Args, settings: &Settings) -> Result<Plan, Failure> {
         self.values.extend(settings.flag_values(&self.model)?);
+        let wanted = args.output.wanted()?;
         let precision = settings.precision().filter(|_| settings.is_from_flag("compute.precision"));
         Ok(Plan {
             precision: precision.unwrap_or(self.precision),
             goal: goal(args).unwrap_or(self.goal),
             initial: args.initial.clone().or(self.initial),
-            sample_every: args.sample_every.or(self.sample_every),
-            spectra: args.spectra || self.spectra,
+            // The pictures of a repeat must not replace those of the original.
+            wanted: Wanted {
+                sample_every: wanted.sample_every.or(self.wanted.sample_every),
+                every: wanted.every.or(self.wanted.every),
+                spectra: wanted.spectra || self.wanted.spectra,
+                ..wanted
+            },
             ..self
         })
     }

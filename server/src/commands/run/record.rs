@@ -1,13 +1,16 @@
 //! `run.toml`: with the copies in `run-inputs`, all that is needed to repeat a run.
 
+use std::fs::File;
 use std::io::Write;
 use std::num::NonZeroU64;
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use super_hydro_models::{Files, Model, Simulation, Value, io, parse_toml};
+use super_hydro_kernels::Backend;
+use super_hydro_models::{Files, Model, Value, io, parse_toml};
 
 use super::folder::{self, Folder};
+use super::output::Wanted;
 use super::plan::{Goal, Plan};
 use crate::config::check_format;
 use crate::failure::Failure;
@@ -35,7 +38,11 @@ struct Run {
     backend: String,
     initial: Option<PathBuf>,
     sample_every: Option<NonZeroU64>,
+    every: Option<NonZeroU64>,
     spectra: bool,
+    /// For `--resume`. A repeat draws only what its own flags ask for.
+    picture: Option<PathBuf>,
+    movie: Option<PathBuf>,
     goal: Goal,
 }
 
@@ -47,30 +54,40 @@ struct ModelText {
     text: String,
 }
 
-/// Call it before the first step, since `--time` then changes `dt`.
-pub fn write(plan: &Plan, simulation: &Simulation, folder: &mut Folder) -> Result<(), Failure> {
-    let initial =
-        plan.initial.as_ref().map(|path| folder.keep_input(path, Path::new("initial.npy")));
+/// Drafts the record and its inputs, and gives its text.
+pub fn write(plan: &Plan, backend: &Backend, folder: &mut Folder) -> Result<String, Failure> {
+    let initial = plan.initial.as_ref().map(|path| keep(path, Path::new("initial.npy"), folder));
     let mut parameters = toml::Table::new();
-    for (name, value) in simulation.settings() {
-        parameters.insert(name, value.to_string().parse().map_err(Failure::other)?);
+    for (name, value) in &plan.values {
+        let parameter = plan.model.parameter(name)?;
+        let value = parameter.accept(*value)?.to_string().parse().map_err(Failure::other)?;
+        parameters.insert(parameter.name.clone(), value);
     }
     let record = Record {
         format: FORMAT,
         super_hydro: env!("CARGO_PKG_VERSION").into(),
         run: Run {
             precision: plan.precision.to_string(),
-            backend: simulation.backend().name().into(),
+            backend: backend.name().into(),
             initial: initial.transpose()?,
-            sample_every: plan.sample_every,
-            spectra: plan.spectra,
+            sample_every: plan.wanted.sample_every,
+            every: plan.wanted.every,
+            spectra: plan.wanted.spectra,
+            picture: plan.wanted.picture.clone(),
+            movie: plan.wanted.movie.clone(),
             goal: plan.goal,
         },
         parameters,
         model: ModelText { folder: keep_files(plan, folder)?, text: plan.model.text().into() },
     };
-    let text = toml::to_string(&record).map_err(Failure::other)?;
-    folder.draft(folder::RECORD, |file| write!(file, "{HEADING}\n{text}"))
+    let text = format!("{HEADING}\n{}", toml::to_string(&record).map_err(Failure::other)?);
+    folder.draft(folder::RECORD, |file| file.write_all(text.as_bytes()))?;
+    Ok(text)
+}
+
+fn keep(source: &Path, name: &Path, folder: &mut Folder) -> Result<PathBuf, Failure> {
+    let unreadable = |error| Failure::input(format!("cannot read {}: {error}", source.display()));
+    folder.keep_input(name, File::open(source).map_err(unreadable)?)
 }
 
 /// Copies the files that the model reads, and says where a repeat finds them.
@@ -87,7 +104,7 @@ fn keep_files(plan: &Plan, folder: &mut Folder) -> Result<Option<PathBuf>, Failu
         return std::path::absolute(plan.files.join(".")).map(Some).map_err(Failure::other);
     }
     for file in files {
-        folder.keep_input(&plan.files.join(file), &Path::new("model").join(file))?;
+        keep(&plan.files.join(file), &Path::new("model").join(file), folder)?;
     }
     Ok(Some(Path::new(folder::INPUTS).join("model")))
 }
@@ -123,7 +140,12 @@ pub fn read(path: &Path) -> Result<Option<Plan>, Failure> {
         precision: run.precision.parse().map_err(refuse)?,
         goal: run.goal,
         initial: run.initial.map(|file| home.join(file)),
-        sample_every: run.sample_every,
-        spectra: run.spectra,
+        wanted: Wanted {
+            sample_every: run.sample_every,
+            every: run.every,
+            spectra: run.spectra,
+            picture: run.picture,
+            movie: run.movie,
+        },
     }))
 }

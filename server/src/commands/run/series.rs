@@ -1,72 +1,74 @@
-//! `observables.csv`, and the trust warnings that are checked with each of its rows.
-
-use std::fs::File;
-use std::path::PathBuf;
+//! The rows of `observables.csv`, and the trust warnings that are checked with each.
 
 use indicatif::ProgressBar;
+use serde::{Deserialize, Serialize};
 use super_hydro_models::Simulation;
-use super_hydro_models::analysis::{self, Trust, Warning};
+use super_hydro_models::analysis::{self, Observables, Trust};
 
-use super::folder::{Folder, cannot_write};
 use crate::failure::Failure;
 
-pub struct Series {
-    writer: csv::Writer<File>,
-    path: PathBuf,
-    with_spectra: bool,
-    has_header: bool,
-    trust: Trust,
-    logged: Vec<&'static str>,
+/// Each number of one row, under its heading.
+pub type Row = Vec<(String, f64)>;
+
+/// As [`analysis::Warning`], in a form that a checkpoint can bring back.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Warning {
+    code: String,
+    message: String,
 }
 
-impl Series {
-    pub fn new(folder: &Folder, with_spectra: bool) -> Result<Series, Failure> {
-        let (file, path) = folder.series()?;
-        let (writer, trust) = (csv::Writer::from_writer(file), Trust::default());
-        Ok(Series { writer, path, with_spectra, has_header: false, trust, logged: Vec::new() })
-    }
+#[derive(Default)]
+pub struct Doubts {
+    trust: Trust,
+    /// The first warning of each kind.
+    pub warnings: Vec<Warning>,
+}
 
-    /// Writes a row and logs each new warning above `bar`. Fails if the run has blown up.
-    pub fn sample(
+impl Doubts {
+    /// Logs each new warning above `bar`. Fails if the run has blown up.
+    pub fn check(
         &mut self,
         simulation: &mut Simulation,
+        observables: &Observables,
         bar: &ProgressBar,
     ) -> Result<(), Failure> {
-        let observables = analysis::observe(simulation)?;
-        let mut columns = observables.columns();
-        columns.insert(1, ("step".into(), simulation.steps() as f64));
-        columns.push(("vortices".into(), analysis::live_vortices(simulation)?.len() as f64));
-        if self.with_spectra {
-            let field = simulation.field()?;
-            let spectra = analysis::spectra(simulation, &field);
-            columns.extend([
-                ("incompressible_energy".into(), spectra.incompressible_energy),
-                ("compressible_energy".into(), spectra.compressible_energy),
-                ("quantum_pressure_energy".into(), spectra.quantum_pressure_energy),
-            ]);
-        }
-        self.write(&columns).map_err(|error| cannot_write(&self.path, error))?;
-        for warning in self.trust.check(simulation, &observables)? {
-            if !self.logged.contains(&warning.code) {
-                self.logged.push(warning.code);
-                bar.suspend(|| tracing::warn!("{}", warning.message));
+        for analysis::Warning { code, message } in self.trust.check(simulation, observables)? {
+            if self.warnings.iter().all(|seen| seen.code != code) {
+                bar.suspend(|| tracing::warn!("{message}"));
+                self.warnings.push(Warning { code: code.into(), message });
             }
         }
         Ok(())
     }
+}
 
-    /// Each kind of warning that the run has met.
-    pub fn warnings(&self) -> &[Warning] {
-        self.trust.seen()
+pub fn row(
+    simulation: &mut Simulation,
+    observables: &Observables,
+    with_spectra: bool,
+) -> Result<Row, Failure> {
+    let mut row = observables.columns();
+    row.insert(1, ("step".into(), simulation.steps() as f64));
+    row.push(("vortices".into(), analysis::live_vortices(simulation)?.len() as f64));
+    if with_spectra {
+        let field = simulation.field()?;
+        let spectra = analysis::spectra(simulation, &field);
+        row.extend([
+            ("incompressible_energy".into(), spectra.incompressible_energy),
+            ("compressible_energy".into(), spectra.compressible_energy),
+            ("quantum_pressure_energy".into(), spectra.quantum_pressure_energy),
+        ]);
     }
+    Ok(row)
+}
 
-    fn write(&mut self, columns: &[(String, f64)]) -> csv::Result<()> {
-        if !std::mem::replace(&mut self.has_header, true) {
-            self.writer.write_record(columns.iter().map(|(name, _)| name))?;
-        }
-        self.writer.write_record(columns.iter().map(|(_, value)| shortest(*value)))?;
-        Ok(self.writer.flush()?)
+pub fn to_csv(row: &Row, with_header: bool) -> std::io::Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    if with_header {
+        writer.write_record(row.iter().map(|(name, _)| name))?;
     }
+    writer.write_record(row.iter().map(|(_, value)| shortest(*value)))?;
+    writer.into_inner().map_err(csv::IntoInnerError::into_error)
 }
 
 /// Text that reads back as the same number: counts without a point, and tiny values with an exponent.

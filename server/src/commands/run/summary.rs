@@ -3,9 +3,10 @@
 use serde::Serialize;
 use super_hydro_kernels::Complex64;
 use super_hydro_models::Simulation;
-use super_hydro_models::analysis::{self, GroundState, Observables, Spectra, Warning};
+use super_hydro_models::analysis::{self, GroundState, Observables, Spectra};
 
-use super::stepping::Outcome;
+use super::output::Outcome;
+use super::series::Warning;
 use crate::failure::Failure;
 
 const FORMAT: u32 = 1;

@@ -1,0 +1,130 @@
+//! Encodes the frames that a run has kept, one at a time.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use super::super::folder::{cannot_write, replace};
+use super::{Frame, extension, palette};
+use crate::failure::Failure;
+
+const FRAMES_A_SECOND: u16 = 20;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Gif,
+    Apng,
+    Mp4,
+}
+
+fn format_of(path: &Path) -> Result<Format, String> {
+    match extension(path).as_str() {
+        "gif" => Ok(Format::Gif),
+        "apng" | "png" => Ok(Format::Apng),
+        "mp4" => Ok(Format::Mp4),
+        _ => Err("end a movie's name in .gif, .apng or .mp4.".into()),
+    }
+}
+
+pub fn check_movie(path: &Path) -> Result<(), String> {
+    if format_of(path)? == Format::Mp4
+        && let Err(error) = Command::new("ffmpeg").arg("-version").output()
+    {
+        return Err(format!(
+            "MP4 needs ffmpeg, which cannot be run: {error}. Install it, or ask for a .gif or .apng."
+        ));
+    }
+    Ok(())
+}
+
+/// Writes the frames in the file `reel` to `path`.
+pub fn write_movie(reel: &Path, path: &Path) -> Result<(), Failure> {
+    let format = format_of(path).map_err(Failure::input)?;
+    let written = replace(path, |file| {
+        let first = frames(reel)?.next().ok_or_else(|| io::Error::other("there is no frame"))?;
+        let size = first?.fitting_size();
+        let mut file = BufWriter::new(file);
+        match format {
+            Format::Gif => gif(reel, size, &mut file),
+            Format::Apng => apng(reel, size, &mut file),
+            Format::Mp4 => mp4(reel, size, &mut file),
+        }?;
+        file.flush()
+    });
+    written.map_err(|error| cannot_write(path, error))
+}
+
+fn frames(reel: &Path) -> io::Result<impl Iterator<Item = io::Result<Frame>>> {
+    let mut file = BufReader::new(File::open(reel)?);
+    Ok(std::iter::from_fn(move || match file.fill_buf() {
+        Ok([]) => None,
+        Ok(_) => Some(rmp_serde::from_read(&mut file).map_err(io::Error::other)),
+        Err(error) => Some(Err(error)),
+    }))
+}
+
+fn rgb(frame: &Frame, size: [usize; 2]) -> Vec<u8> {
+    palette::colours(frame.view, &frame.levels(size)).into_flattened()
+}
+
+fn gif(reel: &Path, size: [usize; 2], to: impl Write) -> io::Result<()> {
+    let failed = |error| match error {
+        gif::EncodingError::Io(cause) => cause,
+        other => io::Error::other(other),
+    };
+    let [width, height] = size.map(|side| side as u16);
+    let mut encoder = gif::Encoder::new(to, width, height, &[]).map_err(failed)?;
+    encoder.set_repeat(gif::Repeat::Infinite).map_err(failed)?;
+    for frame in frames(reel)? {
+        let frame = frame?;
+        let (palette, pixels) = palette::indexed(frame.view, &frame.levels(size), size[0]);
+        let palette = palette.into_flattened();
+        let mut picture = gif::Frame::from_palette_pixels(width, height, pixels, palette, None);
+        picture.delay = 100 / FRAMES_A_SECOND;
+        encoder.write_frame(&picture).map_err(failed)?;
+    }
+    encoder.into_inner().map(drop).map_err(failed)
+}
+
+fn apng(reel: &Path, size: [usize; 2], to: impl Write) -> io::Result<()> {
+    let count = frames(reel)?.try_fold(0, |count, frame| frame.map(|_| count + 1))?;
+    let mut encoder = png::Encoder::new(to, size[0] as u32, size[1] as u32);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_animated(count, 0)?;
+    encoder.set_frame_delay(1, FRAMES_A_SECOND)?;
+    let mut writer = encoder.write_header()?;
+    for frame in frames(reel)? {
+        writer.write_image_data(&rgb(&frame?, size))?;
+    }
+    Ok(writer.finish()?)
+}
+
+/// ffmpeg writes in a folder of its own, so no name of the user's can be read as an option or a URL.
+fn mp4(reel: &Path, size @ [width, height]: [usize; 2], mut to: impl Write) -> io::Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let [movie, log] = ["movie.mp4", "log"].map(|name| scratch.path().join(name));
+    let arguments = format!(
+        "-loglevel error -f rawvideo -pixel_format rgb24 -video_size {width}x{height} \
+         -framerate {FRAMES_A_SECOND} -i - -pix_fmt yuv420p -movflags +faststart"
+    );
+    let mut ffmpeg = Command::new("ffmpeg")
+        .args(arguments.split(' '))
+        .arg(&movie)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(File::create(&log)?)
+        .spawn()?;
+    let fed = ffmpeg.stdin.take().map_or(Ok(()), |mut pipe| {
+        frames(reel)?.try_for_each(|frame| pipe.write_all(&rgb(&frame?, size)))
+    });
+    if !ffmpeg.wait()?.success() {
+        let said = std::fs::read(log)?;
+        return Err(io::Error::other(format!(
+            "ffmpeg failed: {}",
+            String::from_utf8_lossy(&said).trim()
+        )));
+    }
+    fed?;
+    io::copy(&mut File::open(movie)?, &mut to).map(drop)
+}

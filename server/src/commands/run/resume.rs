@@ -1,0 +1,121 @@
+//! `run --resume`: carries a run on from its folder alone.
+
+use std::path::Path;
+
+use super_hydro_models::{Simulation, io, parse_toml};
+
+use super::folder::{self, Folder};
+use super::output::{Output, Wanted};
+use super::plan::Plan;
+use super::store::Checkpoint;
+use super::{Args, from_start, interrupt, options, record, to_end};
+use crate::cli;
+use crate::config::Settings;
+use crate::failure::Failure;
+
+pub fn run(args: &Args, settings: &Settings) -> Result<(), Failure> {
+    let home = &args.output.out;
+    let folder = interrupt::watch(|| Folder::reopen(home))?;
+    let path = home.join(folder::RECORD);
+    let origin = path.display().to_string();
+    let text = io::read_text(&path)?;
+    let table = parse_toml(&text, &origin)?;
+    let plan = record::read(&path)?.ok_or_else(|| {
+        Failure::input(format!("{origin}: this is not the record of a run. Start the run again."))
+    })?;
+    refuse_changes(&plan, args, settings)?;
+    let checkpoint = Checkpoint::newest(home)?;
+    if folder::is_complete(home) {
+        return cli::print(format!("the run in {} is complete already", home.display()));
+    }
+    if let Some(Checkpoint { state, .. }) = &checkpoint
+        && parse_toml(&state.record, &origin)? != table
+    {
+        return Err(Failure::input(format!(
+            "{origin} was edited, or the checkpoint is another run's. It was taken under this \
+             record, which you can put back:\n{}",
+            state.record
+        )));
+    }
+    plan.wanted.check_drawings(home, true)?;
+    let backend = settings.backend()?;
+    if table["run"]["backend"].as_str() != Some(backend.name()) {
+        tracing::warn!("the run began on another back end, so its last bits will differ");
+    }
+    let open = |folder: Folder| {
+        folder.remove_all(|name| [folder::SUMMARY, folder::FIELD].contains(&name))?;
+        Output::new(folder, plan.wanted.clone(), Some(text), settings)
+    };
+    let Some(checkpoint) = checkpoint else {
+        tracing::info!("the run has no checkpoint, so it starts again");
+        return from_start(&plan, options(&plan)?, &backend, open(folder)?);
+    };
+    let state = &checkpoint.state;
+    let mut simulation = Simulation::restored(&plan.model, &state.simulation, &backend)?;
+    tracing::info!("resuming at step {} of {}", state.done, state.total);
+    let mut output = open(folder)?;
+    output.prepare(&simulation, state.total, Some(checkpoint))?;
+    to_end(plan.goal, &mut simulation, output)
+}
+
+/// The flags that started a run may be given again, but none may change it.
+fn refuse_changes(plan: &Plan, args: &Args, settings: &Settings) -> Result<(), Failure> {
+    fn differs<T: PartialEq>(given: &Option<T>, recorded: &Option<T>) -> bool {
+        given.is_some() && given != recorded
+    }
+    let Wanted { every, sample_every, spectra, picture, movie } = args.output.wanted()?;
+    let precision = settings.precision().filter(|_| settings.is_from_flag("compute.precision"));
+    let changes = [
+        ("MODEL", names_another_model(plan, settings)?),
+        ("--precision", differs(&precision, &Some(plan.precision))),
+        ("--initial", args.initial.is_some() && plan.initial.is_none()),
+        ("--every", differs(&every, &plan.wanted.every)),
+        ("--sample-every", differs(&sample_every, &plan.wanted.sample_every)),
+        ("--spectra", spectra && !plan.wanted.spectra),
+        ("--picture", differs(&picture, &plan.wanted.picture)),
+        ("--movie", differs(&movie, &plan.wanted.movie)),
+    ];
+    let changed = match changes.into_iter().find(|(_, is_changed)| *is_changed) {
+        Some((flag, _)) => Some(flag.to_owned()),
+        None => changed_parameter(plan, settings)?.map(|name| format!("--set {name}")),
+    };
+    changed.map_or(Ok(()), |flag| {
+        Err(Failure::input(format!(
+            "--resume carries on the run of {} that {} records, and {flag} differs from it. \
+             Leave that out, or start another run.",
+            plan.model.name(),
+            args.output.out.join(folder::RECORD).display()
+        )))
+    })
+}
+
+fn changed_parameter(plan: &Plan, settings: &Settings) -> Result<Option<String>, Failure> {
+    let given = settings.flag_values(&plan.model)?;
+    for (name, _) in &given {
+        let last =
+            |values: &[(String, _)]| values.iter().rfind(|one| one.0 == *name).map(|one| one.1);
+        let recorded = last(&plan.values).unwrap_or(plan.model.parameter(name)?.default);
+        if last(&given) != Some(recorded) {
+            return Ok(Some(name.clone()));
+        }
+    }
+    Ok(None)
+}
+
+/// The record holds the model's text, so its file may have gone or changed.
+fn names_another_model(plan: &Plan, settings: &Settings) -> Result<bool, Failure> {
+    if !settings.is_from_flag("server.model") {
+        return Ok(false);
+    }
+    let name: String = settings.get("server.model")?;
+    let given = match record::read(Path::new(&name))? {
+        Some(recorded) => Ok(recorded.model),
+        None => settings.catalog().find(&name),
+    };
+    let is_same = given.as_ref().is_ok_and(|model| model.text() == plan.model.text());
+    let is_another = given.is_ok_and(|model| model.name() != plan.model.name());
+    if !is_same && !is_another {
+        tracing::warn!("{name} has changed or gone; the run goes on with the model as it was");
+    }
+    Ok(is_another)
+}

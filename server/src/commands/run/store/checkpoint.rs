@@ -1,0 +1,158 @@
+//! `checkpoint.bin`: a line that gives the format, a MessagePack map, and that map's CRC-32.
+//!
+//! Every later release must open it. So no field is renamed, and a new one has a default.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, ErrorKind, Seek, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use flate2::CrcWriter;
+use serde::{Deserialize, Serialize};
+use super_hydro_models::Saved;
+
+use super::super::folder::{
+    CHECKPOINT, DAMAGED_CHECKPOINT, PREVIOUS_CHECKPOINT, cannot_write, draft_of, sync_folder,
+};
+use super::super::series::Warning;
+use super::journal::Mark;
+use super::snapshots::Extent;
+use crate::config::check_format;
+use crate::failure::Failure;
+
+const HEADING: &str = "super_hydro checkpoint, format ";
+const FORMAT: i64 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub state: State,
+    pub stored: Stored,
+}
+
+/// Where the run is.
+#[derive(Serialize, Deserialize)]
+pub struct State {
+    /// The text of `run.toml`.
+    pub record: String,
+    pub done: u64,
+    pub total: u64,
+    pub busy: Duration,
+    pub warnings: Vec<Warning>,
+    pub simulation: Saved,
+}
+
+/// How far its files have come.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Stored {
+    pub(super) series: Mark,
+    pub(super) frames: Mark,
+    pub(super) snapshots: Extent,
+}
+
+enum Found {
+    Nothing,
+    /// What is wrong, with the file's name.
+    Damaged(String),
+    Good(Box<Checkpoint>),
+}
+
+impl Checkpoint {
+    /// Writes it as a draft and, in an established folder, makes it the newest of the two that are
+    /// kept. The newest until then is whole at every moment.
+    pub(super) fn write(&self, folder: &Path, is_established: bool) -> Result<(), Failure> {
+        let [newest, previous] = [CHECKPOINT, PREVIOUS_CHECKPOINT].map(|name| folder.join(name));
+        let draft = draft_of(folder, CHECKPOINT);
+        let rotates = is_established && newest.exists();
+        let write = || {
+            if rotates {
+                // Writing over the oldest takes no more room, and less time.
+                let _ = fs::rename(&previous, &draft);
+            }
+            self.write_over(
+                File::options().write(true).create(true).truncate(false).open(&draft)?,
+            )?;
+            if rotates {
+                fs::rename(&newest, &previous)?;
+            }
+            if is_established {
+                fs::rename(&draft, &newest)?;
+                sync_folder(folder);
+            }
+            Ok(())
+        };
+        write().map_err(|error| cannot_write(&newest, error))
+    }
+
+    fn write_over(&self, mut file: File) -> io::Result<()> {
+        use rmp_serde::encode::Error;
+        let mut buffered = BufWriter::new(&file);
+        writeln!(buffered, "{HEADING}{FORMAT}")?;
+        let mut summing = CrcWriter::new(&mut buffered);
+        rmp_serde::encode::write_named(&mut summing, self).map_err(|error| match error {
+            Error::InvalidValueWrite(cause) => cause.into(),
+            other => io::Error::other(other),
+        })?;
+        let sum = summing.crc().sum();
+        buffered.write_all(&sum.to_le_bytes())?;
+        buffered.flush()?;
+        drop(buffered);
+        let length = file.stream_position()?;
+        file.set_len(length)?;
+        file.sync_data()
+    }
+
+    /// The newest good one in `folder`. It fails if there are only damaged ones.
+    pub fn newest(folder: &Path) -> Result<Option<Checkpoint>, Failure> {
+        let path = folder.join(CHECKPOINT);
+        let mut faults = Vec::new();
+        for name in [CHECKPOINT, PREVIOUS_CHECKPOINT] {
+            match (read(&folder.join(name))?, faults.first()) {
+                (Found::Nothing, _) => {}
+                (Found::Damaged(fault), _) => faults.push(fault),
+                (Found::Good(checkpoint), None) => return Ok(Some(*checkpoint)),
+                (Found::Good(checkpoint), Some(fault)) => {
+                    let step = checkpoint.state.done;
+                    tracing::error!("{fault} Using the checkpoint before it, of step {step}.");
+                    // Left in place, it would push the good one out.
+                    fs::rename(&path, folder.join(DAMAGED_CHECKPOINT))
+                        .map_err(|error| cannot_write(&path, error))?;
+                    return Ok(Some(*checkpoint));
+                }
+            }
+        }
+        if faults.is_empty() {
+            return Ok(None);
+        }
+        Err(Failure::input(format!(
+            "{}\nNo good checkpoint is left. Put back a copy, or remove what is damaged, and \
+             --resume will start the run again.",
+            faults.join("\n")
+        )))
+    }
+}
+
+fn read(path: &Path) -> Result<Found, Failure> {
+    let origin = path.display().to_string();
+    let damaged = |why: &str| Ok(Found::Damaged(format!("{origin} is damaged: {why}.")));
+    let bytes = match fs::read(path) {
+        Ok(bytes) => bytes,
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Found::Nothing),
+        Err(error) => return Err(Failure::input(format!("cannot read {origin}: {error}"))),
+    };
+    let Some((format, rest)) = split_heading(&bytes) else {
+        return damaged("it does not begin as a checkpoint does");
+    };
+    check_format(Some(&format.into()), FORMAT, &origin)?;
+    match rest.split_last_chunk() {
+        Some((map, sum)) if crc32fast::hash(map) == u32::from_le_bytes(*sum) => {
+            rmp_serde::from_slice(map).map(Found::Good).or_else(|error| damaged(&error.to_string()))
+        }
+        _ => damaged("its checksum is wrong, so it was cut short or changed"),
+    }
+}
+
+fn split_heading(bytes: &[u8]) -> Option<(i64, &[u8])> {
+    let mut parts = bytes.strip_prefix(HEADING.as_bytes())?.splitn(2, |byte| *byte == b'\n');
+    let format = str::from_utf8(parts.next()?).ok()?.parse().ok().filter(|format| *format > 0)?;
+    Some((format, parts.next()?))
+}

@@ -1,0 +1,73 @@
+//! The thread that writes. If the disk is slower than the solver, the solver waits for it.
+
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::thread::JoinHandle;
+
+use super::{Job, Stores};
+use crate::failure::Failure;
+
+const MOST_JOBS: usize = 256;
+/// Of those that are as large as the grid: one being written, and one that waits.
+const MOST_LARGE_JOBS: usize = 2;
+
+pub struct Writer(Option<Running>);
+
+struct Running {
+    jobs: SyncSender<Job>,
+    /// Holds one token for each large job that is not yet written.
+    large_jobs: SyncSender<()>,
+    thread: JoinHandle<Result<(), Failure>>,
+}
+
+fn is_large(job: &Job) -> bool {
+    !matches!(job, Job::Row(_))
+}
+
+impl Writer {
+    pub fn start(mut stores: Stores) -> Result<Writer, Failure> {
+        let (jobs, queue) = sync_channel::<Job>(MOST_JOBS);
+        let (large_jobs, tokens) = sync_channel(MOST_LARGE_JOBS);
+        let work = move || {
+            for job in queue {
+                let has_token = is_large(&job);
+                stores.write(job)?;
+                if has_token {
+                    let _ = tokens.recv();
+                }
+            }
+            stores.close()
+        };
+        let thread = std::thread::Builder::new().name("writer".into()).spawn(work);
+        let thread =
+            thread.map_err(|why| Failure::other(format!("cannot start writing: {why}")))?;
+        Ok(Writer(Some(Running { jobs, large_jobs, thread })))
+    }
+
+    pub fn send(&mut self, job: Job) -> Result<(), Failure> {
+        let is_sent = self.0.as_ref().is_some_and(|running| {
+            (!is_large(&job) || running.large_jobs.send(()).is_ok())
+                && running.jobs.send(job).is_ok()
+        });
+        if is_sent { Ok(()) } else { self.finish() }
+    }
+
+    /// Fails if a write has failed.
+    pub fn check(&mut self) -> Result<(), Failure> {
+        let has_ended = self.0.as_ref().is_some_and(|running| running.thread.is_finished());
+        if has_ended { self.finish() } else { Ok(()) }
+    }
+
+    /// Waits until every job is on the disk.
+    pub fn finish(&mut self) -> Result<(), Failure> {
+        let stopped = || Failure::other("the thread that writes the results has stopped.");
+        let Running { jobs, thread, .. } = self.0.take().ok_or_else(stopped)?;
+        drop(jobs);
+        thread.join().map_err(|_| stopped())?
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        let _ = self.finish();
+    }
+}
