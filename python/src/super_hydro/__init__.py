@@ -1,6 +1,31 @@
-"""Drive the super_hydro superfluid solver from Python."""
+"""Drive the super_hydro superfluid solver from Python. Begin with `launch` or `connect`."""
+
+from importlib import metadata as _metadata
 
 from ._binary import find_binary
-from ._errors import Error, LaunchError
+from ._errors import Error, LaunchError, LinkError, Refused, RunError, Timeout
+from ._readings import Diagnostics, Frame
+from ._runs import open_run
+from ._simulation import Simulation
+from ._start import connect, launch
 
-__all__ = ["Error", "LaunchError", "find_binary"]
+__all__ = [
+    "Diagnostics",
+    "Error",
+    "Frame",
+    "LaunchError",
+    "LinkError",
+    "Refused",
+    "RunError",
+    "Simulation",
+    "Timeout",
+    "connect",
+    "find_binary",
+    "launch",
+    "open_run",
+]
+
+try:
+    __version__ = _metadata.version("super_hydro")
+except _metadata.PackageNotFoundError:
+    __version__ = "0+uninstalled"

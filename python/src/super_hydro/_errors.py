@@ -23,3 +23,11 @@ class Refused(Error):
     def __init__(self, text: str, code: str = "failed") -> None:
         super().__init__(text)
         self.code = code
+
+
+class RunError(Error):
+    """A folder holds no run that this version can read."""
+
+
+def missing_extra(extra: str, error: ImportError) -> ImportError:
+    return ImportError(f"This needs {error.name}: pip install 'super_hydro[{extra}]'")

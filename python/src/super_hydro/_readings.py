@@ -1,0 +1,87 @@
+"""What a simulation reports, in NumPy arrays and physical coordinates."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._link import Message
+
+Floats: TypeAlias = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A picture of the fluid, indexed `[ix, iy]` like ψ. `get_psi` gives exact values."""
+
+    time: float
+    step: int
+    density: Floats
+    """The total density, to 16 bits. It saturates at `full_scale`."""
+    full_scale: float
+    phase: Floats | None
+    """The first component's phase in [-π, π), to 8 bits."""
+    vortices: Floats | None
+    """Rows of x, y and charge."""
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnostics:
+    """Measurements of one step. `diagnostics["energy"]` reads an observable."""
+
+    time: float
+    step: int
+    observables: dict[str, float]
+    vortices: Floats
+    """Rows of x, y and charge, anticlockwise positive."""
+    fingers: Floats
+    """Rows of x and y: where the obstacles are, which lag behind their touches."""
+    theory: dict[str, float]
+    """The model's predictions, by the name of the observable."""
+    spectra: dict[str, Floats] | None
+    """`k`, `compressible` and `incompressible`."""
+
+    def __getitem__(self, name: str) -> float:
+        if name not in self.observables:
+            raise KeyError(f"{name} is not one of the observables: {', '.join(self.observables)}")
+        return self.observables[name]
+
+
+def to_frame(message: Message, size: Floats) -> Frame:
+    picture = message["pictures"][0]
+    density, phase, vortices = picture["density"], picture.get("phase"), message.get("vortices")
+    full_scale = message["full_scale"]
+    return Frame(
+        time=message["time"],
+        step=message["step"],
+        density=_array(density) * (full_scale / np.iinfo(density["dtype"]).max),
+        full_scale=full_scale,
+        phase=((_array(phase) + 128) % 256 - 128) * (np.pi / 128) if phase else None,
+        vortices=_physical(_array(vortices), size) if vortices else None,
+    )
+
+
+def to_diagnostics(message: Message, size: Floats) -> Diagnostics:
+    fingers = np.array([finger["at"] for finger in message["fingers"]], float).reshape(-1, 2)
+    spectra = message.get("spectra")
+    names = ("k", "compressible", "incompressible")
+    return Diagnostics(
+        time=message["time"],
+        step=message["step"],
+        observables=message["observables"],
+        vortices=_physical(_array(message["vortices"]), size),
+        fingers=_physical(fingers, size),
+        theory=message.get("theory") or {},
+        spectra={name: np.array(spectra[name], float) for name in names} if spectra else None,
+    )
+
+
+def _array(wire: Message) -> Floats:
+    values = np.frombuffer(wire["data"], np.dtype(wire["dtype"]).newbyteorder("<"))
+    return values.astype(np.float64).reshape(wire["shape"])
+
+
+def _physical(rows: Floats, size: Floats) -> Floats:
+    rows[:, :2] = (rows[:, :2] - 0.5) * size
+    return rows

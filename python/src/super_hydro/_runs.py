@@ -1,0 +1,79 @@
+"""Opens the folder that `super_hydro run` or `replay` wrote."""
+
+import csv
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._errors import RunError, missing_extra
+
+if TYPE_CHECKING:
+    from xarray import Dataset
+
+_FORMAT = 1
+
+
+def open_run(folder: str | os.PathLike[str]) -> "Dataset":
+    """A run as one dataset.
+
+    `psi` lies along `t`, `x` and `y`, and is read lazily: it is the snapshots of `--every`, or else
+    the last state alone. The observables lie along `time`, and the summary is in `attrs`.
+    """
+    try:
+        import xarray
+    except ImportError as error:
+        raise missing_extra("xarray", error) from error
+
+    folder = Path(folder)
+    snapshots, summary_file = folder / "fields.zarr", folder / "summary.json"
+    if not snapshots.is_dir() and not summary_file.is_file():
+        raise RunError(f"{folder} holds no run. Give the folder that was `--out` to super_hydro run.")
+    try:
+        summary = {}
+        if summary_file.is_file():
+            summary = json.loads(summary_file.read_text(encoding="utf-8"))
+            _check_format(summary_file, summary["format"])
+        if snapshots.is_dir():
+            fields: Dataset = xarray.open_zarr(snapshots, chunks=None)
+            _check_format(snapshots, fields.attrs["format"])
+        else:
+            fields = xarray.Dataset(*_last_state(folder, summary))
+        series = _series(folder)
+    except ImportError as error:
+        raise missing_extra("xarray", error) from error
+    except (OSError, ValueError, KeyError, TypeError, EOFError) as error:
+        raise RunError(f"The run in {folder} is damaged: {error!r}. Run it again.") from error
+    # The snapshots' own step numbers lie along `t`.
+    names = {name: "sample_step" if name == "step" else name for name in series}
+    run = fields.assign({names[name]: ("time", column) for name, column in series.items()})
+    return run.assign_attrs(summary)
+
+
+def _check_format(path: Path, version: int) -> None:
+    if version > _FORMAT:
+        raise RunError(
+            f"{path} has format {version}, and this package reads {_FORMAT}. Upgrade super_hydro."
+        )
+
+
+def _last_state(folder: Path, summary: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    psi = np.load(folder / "psi.npy", mmap_mode="r")
+    coordinates: dict[str, Any] = {"t": [summary["time"]], "step": ("t", [summary["steps"]])}
+    for axis in "xy":
+        nodes = summary[f"N{axis}"]
+        coordinates[axis] = (np.arange(nodes) - nodes / 2) * summary[f"d{axis}"]
+    dimensions = ("t", "component", "x", "y") if psi.ndim == 3 else ("t", "x", "y")
+    return {"psi": (dimensions, psi[np.newaxis])}, coordinates
+
+
+def _series(folder: Path) -> dict[str, Any]:
+    """The columns of the time series. A run that is under way may have half a row at the end."""
+    for path in (folder / "observables.csv", folder / "observables.csv.partial"):
+        if path.is_file() and (lines := path.read_text(encoding="utf-8").split("\n")[:-1]):
+            names, *rows = csv.reader(lines)
+            table = np.array([[float(cell or "nan") for cell in row] for row in rows])
+            return dict(zip(names, table.reshape(-1, len(names)).T, strict=True))
+    return {}

@@ -1,0 +1,341 @@
+"""A live simulation, as a script sees it."""
+
+import io
+import operator
+import os
+import warnings
+import weakref
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
+from copy import deepcopy
+from itertools import count as count_from
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from urllib.parse import urlencode
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._errors import Timeout
+from ._link import Link, Message, check_timeout
+from ._readings import Diagnostics, Floats, Frame, to_diagnostics, to_frame
+from ._server import Server
+
+if TYPE_CHECKING:
+    from anywidget import AnyWidget
+
+Value: TypeAlias = float | bool | str | Sequence[float] | np.generic | NDArray[Any]
+Values: TypeAlias = Mapping[str, Value]
+FilePath: TypeAlias = str | os.PathLike[str]
+
+_MOST_POINTS = 256
+
+
+class Simulation:
+    """A simulation on a server. `launch` and `connect` make one.
+
+    Positions and lengths are physical: the box is centred on (0, 0), with y upwards.
+    """
+
+    timeout: float
+    """The seconds that each call waits for the server."""
+
+    def __init__(self, link: Link, server: Server | None, timeout: float) -> None:
+        self.timeout = timeout
+        self._link = link
+        self._release = weakref.finalize(self, _release, link, server)
+
+    def close(self) -> None:
+        """Disconnects. A server that `launch` started is stopped, and its port freed."""
+        self._release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        state = self._link.latest["state"]
+        doing = "paused" if state["paused"] else "running"
+        grid = "×".join(map(str, state["grid"]))
+        where = f"on {self.address}, {doing if self._release.alive else 'closed'}"
+        return f"<Simulation {state['model']} {grid} {state['precision']} {where}>"
+
+    # The server and the model
+
+    @property
+    def address(self) -> str:
+        """The server's "HOST:PORT"."""
+        return self._link.place.address
+
+    @property
+    def token(self) -> str | None:
+        """What `connect` needs to join this server, if anything."""
+        return self._link.place.token
+
+    @property
+    def url(self) -> str:
+        """The full page, for a browser that can reach `address`. It holds the token."""
+        fields = {"simulation": self._link.place.simulation, "token": self.token}
+        return f"http://{self.address}/?{urlencode({k: v for k, v in fields.items() if v})}"
+
+    @property
+    def models(self) -> dict[str, str]:
+        """The title of each of the server's models, by name."""
+        return {each["name"]: each["title"] for each in self._latest("welcome")["models"]}
+
+    @property
+    def model(self) -> str:
+        return str(self._latest("state")["model"])
+
+    def load(self, model: FilePath, values: Values | None = None, /, **more: Value) -> None:
+        """Starts afresh with one of `models`, or with a .toml file of this machine."""
+        self._ask("load", **name_or_text(model), values={**(values or {}), **more})
+
+    # Parameters
+
+    @property
+    def parameters(self) -> dict[str, dict[str, Any]]:
+        """What each parameter is: its `kind`, `default`, `range`, `help` and so on."""
+        return {each["name"]: deepcopy(each) for each in self._latest("model")["parameters"]}
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """A copy of every parameter's present value."""
+        return deepcopy(dict(self._latest("state")["values"]))
+
+    def set(self, values: Values | None = None, /, **more: Value) -> None:
+        """Sets parameters, all or none. One that shapes the grid or the start restarts the fluid."""
+        self._ask("set", values={**(values or {}), **more})
+
+    def __getitem__(self, name: str) -> Any:
+        values = self.values
+        for spelling in (name, *(each for each in values if each.lower() == name.lower())):
+            if spelling in values:
+                return values[spelling]
+        raise KeyError(f"{self.model} has no parameter {name}. It has {', '.join(values)}")
+
+    def __setitem__(self, name: str, value: Value) -> None:
+        self.set({name: value})
+
+    # The grid and the clock
+
+    @property
+    def x(self) -> Floats:
+        return self._axis(0)
+
+    @property
+    def y(self) -> Floats:
+        return self._axis(1)
+
+    @property
+    def dt(self) -> float:
+        return float(self._latest("state")["dt"])
+
+    @property
+    def time(self) -> float:
+        return float(self._clock()["time"])
+
+    @property
+    def paused(self) -> bool:
+        return bool(self._latest("state")["paused"])
+
+    def step(self, steps: int = 1, *, timeout: float | None = None) -> None:
+        """Pauses, and takes exactly this many steps.
+
+        With no `timeout` it waits for as long as steps are being taken. A time-out or an interrupt
+        cancels the steps that remain.
+        """
+        if operator.index(steps) < 0:
+            raise ValueError(f"steps is {steps}, and cannot be negative.")
+        reached = None
+
+        def is_advancing() -> bool:
+            nonlocal reached
+            before, reached = reached, self._clock()["step"]
+            return bool(reached != before)
+
+        request = {"type": "step", "steps": steps}
+        try:
+            if timeout is None:
+                self._link.request(request, self.timeout, is_advancing)
+            else:
+                self._link.request(request, timeout)
+        except (KeyboardInterrupt, Timeout):
+            self._link.tell({"type": "pause"})
+            raise
+        finally:
+            self._pass_on_remarks(stacklevel=3)
+
+    def go(self) -> None:
+        """Runs at the pace of the `speed` parameter, and returns at once."""
+        # A simulation computes only while some client watches it.
+        self._ask("watch", fps=1, pixels=[1, 1])
+        self._ask("go")
+
+    def pause(self) -> None:
+        self._ask("pause")
+
+    def reset(self) -> None:
+        """Returns to the model's start, at the present values."""
+        self._ask("reset")
+
+    def rewind(self, seconds: float) -> None:
+        """Pauses at the kept moment nearest to this many seconds of running ago."""
+        self._ask("rewind", seconds=seconds)
+
+    # Fingers and tools
+
+    def touch(self, at: ArrayLike, *, finger: int = 0, strength: float = 1) -> None:
+        """Puts a finger down at (x, y), or pulls it there. A negative `strength` attracts."""
+        self._ask("touch", touch=finger, at=self._fractions(at), strength=strength)
+
+    def lift(self, finger: int = 0) -> None:
+        self._ask("lift", touch=finger)
+
+    def vortex(self, at: ArrayLike, *, charge: int = 1, partner: ArrayLike | None = None) -> None:
+        """Places a vortex of charge ±1, and the opposite one at `partner` or out of the way."""
+        other = None if partner is None else self._fractions(partner)
+        self._ask("vortex", at=self._fractions(at), charge=charge, partner=other)
+
+    def wall(self, points: ArrayLike, *, radius: float | None = None) -> None:
+        """Draws a wall through a list of (x, y)."""
+        self._stroke("wall", points, radius)
+
+    def erase(self, points: ArrayLike | None = None, *, radius: float | None = None) -> None:
+        """Rubs out the drawn walls along a list of (x, y), or all of them."""
+        if points is None:
+            self._ask("clear_walls")
+        else:
+            self._stroke("erase", points, radius)
+
+    def cool(self, at: ArrayLike, *, radius: float | None = None) -> None:
+        """Damps the sound around (x, y), once."""
+        self._ask("cool", at=self._fractions(at), radius=self._reach(radius))
+
+    # Data
+
+    def get_psi(self) -> NDArray[np.complexfloating[Any, Any]]:
+        """A copy of ψ, of shape (Nx, Ny) or (2, Nx, Ny), in the simulation's precision."""
+        psi: NDArray[np.complexfloating[Any, Any]] = np.load(
+            io.BytesIO(self._ask("get_field")["npy"])
+        )
+        return psi
+
+    def set_psi(self, psi: ArrayLike) -> None:
+        """Replaces ψ exactly as given."""
+        single = self._latest("state")["precision"] == "f32"
+        file = io.BytesIO()
+        np.save(file, np.asarray(psi, np.complex64 if single else np.complex128, order="C"))
+        self._ask("set_field", npy=file.getvalue())
+
+    def diagnostics(self, *, spectra: bool = False) -> Diagnostics:
+        """Measures the present step."""
+        return to_diagnostics(self._ask("measure", vortices=True, spectra=spectra), self._size())
+
+    def frames(
+        self,
+        count: int | None = None,
+        *,
+        fps: float = 30,
+        pixels: tuple[int, int] | None = None,
+        phase: bool = False,
+        vortices: bool = False,
+    ) -> Generator[Frame, None, None]:
+        """Streams pictures while the simulation runs. Each is the newest: a slow loop skips some."""
+        wanted = {"fps": _check_fps(fps), "pixels": pixels, "phase": phase, "vortices": vortices}
+        self._link.check_open()
+        with closing(Link(self._link.place)) as link:
+            link.greet(self.timeout)
+            watch = {"type": "watch", "deflate": False, "adapt": False, **wanted}
+            link.request(watch, self.timeout)
+            for _ in count_from() if count is None else range(count):
+                self._link.check_open()
+                if (frame := link.next_frame(check_timeout(self.timeout))) is None:
+                    fix = "The simulation is paused: call go()" if self.paused else "Raise timeout"
+                    raise Timeout(f"No frame came within {self.timeout:g} s. {fix}.")
+                yield to_frame(frame, np.array(link.latest["state"]["size"], float))
+
+    def save_recording(self, path: FilePath) -> Path:
+        """Writes all that has been done to the fluid to a file, for `super_hydro replay`."""
+        Path(path).write_bytes(self._ask("get_recording")["file"])
+        return Path(path)
+
+    def widget(self, *, height: int = 480, fps: float = 30, play: bool = True) -> "AnyWidget":
+        """A view to stir in Jupyter. With `play`, the simulation runs while it is on show."""
+        from ._widget import Widget
+
+        self._link.check_open()
+        widget = Widget(self, self._link, height, _check_fps(fps))
+        if play and self._latest("welcome")["role"] == "control":
+            self._ask("watch", fps=0)
+            self._ask("go")
+        return widget
+
+    def _ask(self, kind: str, **fields: object) -> Message:
+        reply = self._link.request({"type": kind, **fields}, self.timeout)
+        self._pass_on_remarks(stacklevel=4)
+        return reply
+
+    def _pass_on_remarks(self, stacklevel: int) -> None:
+        while self._link.remarks:
+            warnings.warn(self._link.remarks.popleft(), RuntimeWarning, stacklevel)
+
+    def _latest(self, kind: str) -> Message:
+        self._link.check_open()
+        return self._link.latest[kind]
+
+    def _clock(self) -> Message:
+        return self._ask("measure", observables=False)
+
+    def _size(self) -> Floats:
+        return np.array(self._latest("state")["size"], float)
+
+    def _axis(self, axis: int) -> Floats:
+        state = self._latest("state")
+        nodes, length = state["grid"][axis], float(state["size"][axis])
+        return np.arange(nodes, dtype=np.float64) * (length / nodes) - length / 2
+
+    def _fractions(self, positions: ArrayLike, dimensions: int = 1) -> Floats:
+        points, size = np.asarray(positions, float), self._size()
+        if points.ndim != dimensions or points.shape[-1] != 2 or points.size == 0:
+            wanted = "a pair (x, y)" if dimensions == 1 else "a list of pairs (x, y)"
+            raise ValueError(f"Expected {wanted}, not an array of shape {points.shape}.")
+        if not (np.abs(points) <= size / 2).all():
+            reach = f"|x| ≤ {size[0] / 2:g} and |y| ≤ {size[1] / 2:g}"
+            raise ValueError(f"A position is outside the box, where {reach}.")
+        return np.asarray(points / size + 0.5)
+
+    def _reach(self, radius: float | None) -> float | None:
+        if radius is None:
+            return None
+        side = float(self._size().min())
+        if not 0.002 <= radius / side <= 0.5:
+            raise ValueError(f"radius is {radius}. Give one from {0.002 * side:g} to {side / 2:g}.")
+        return radius / side
+
+    def _stroke(self, kind: str, points: ArrayLike, radius: float | None) -> None:
+        path, reach = self._fractions(points, dimensions=2), self._reach(radius)
+        for first in range(0, max(1, len(path) - 1), _MOST_POINTS - 1):
+            self._ask(kind, points=path[first : first + _MOST_POINTS], radius=reach)
+
+
+def name_or_text(model: FilePath) -> Message:
+    """A model as the wire names it. No request holds a path, so a file goes as its text."""
+    if isinstance(model, str) and not model.lower().endswith(".toml"):
+        return {"model": model}
+    data = Path(model).read_bytes()
+    return {"text": data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")}
+
+
+def _check_fps(fps: float) -> float:
+    if not fps > 0:
+        raise ValueError(f"fps is {fps}, and must be above 0.")
+    return fps
+
+
+def _release(link: Link, server: Server | None) -> None:
+    link.close()
+    if server:
+        server.stop()

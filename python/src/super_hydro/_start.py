@@ -1,0 +1,88 @@
+"""The two ways to a simulation."""
+
+import json
+import os
+import re
+from contextlib import ExitStack
+from typing import Literal
+
+import numpy as np
+
+from ._binary import find_binary
+from ._link import Link, Place, check_timeout
+from ._server import Server
+from ._simulation import FilePath, Simulation, Value, Values, name_or_text
+
+_DEFAULT_PORT = 27372
+_ADDRESS = re.compile(r"(?:tcp://|http://)?(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?/?")
+
+
+def launch(
+    model: FilePath | None = None,
+    values: Values | None = None,
+    *,
+    backend: Literal["auto", "cpu", "cuda"] | None = None,
+    precision: Literal["f32", "f64"] | None = None,
+    threads: int | None = None,
+    port: int = 0,
+    config: FilePath | None = None,
+    binary: FilePath | None = None,
+    timeout: float = 60,
+    **more: Value,
+) -> Simulation:
+    """Starts a private server here, and returns its simulation, paused at the start.
+
+    `model` is a name or a .toml file. `values` and any other keywords set its parameters. An option
+    that is left out comes from super_hydro's own config. The server stops with the simulation.
+    """
+    options = {
+        "model": None if model is None else os.fspath(model),
+        "backend": backend,
+        "precision": precision,
+        "threads": threads,
+        "port": port,
+        "config": None if config is None else os.fspath(config),
+    }
+    flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
+    flags += [f"--set={name}={_toml(value)}" for name, value in {**(values or {}), **more}.items()]
+    with ExitStack() as on_failure:
+        server = Server(find_binary(binary), flags, check_timeout(timeout))
+        on_failure.callback(server.stop)
+        link = Link(Place(server.address, "main", server.token))
+        on_failure.callback(link.close)
+        link.greet(timeout)
+        simulation = Simulation(link, server, timeout)
+        simulation.pause()
+        # It began to run when it was joined.
+        simulation.reset()
+        on_failure.pop_all()
+    return simulation
+
+
+def connect(
+    address: str = "127.0.0.1",
+    *,
+    token: str | None = None,
+    simulation: str = "main",
+    model: FilePath | None = None,
+    timeout: float = 60,
+) -> Simulation:
+    """Joins a simulation of the server at "HOST:PORT", and leaves it as it is.
+
+    A new name for `simulation` creates one, of `model`.
+    """
+    parts = _ADDRESS.fullmatch(address)
+    if not parts or not 0 < int(parts[2] or _DEFAULT_PORT) < 65536:
+        raise ValueError('The address must be "HOST:PORT" or "HOST", such as "127.0.0.1:27372".')
+    creation = {} if model is None else name_or_text(model)
+    link = Link(Place(f"{parts[1]}:{parts[2] or _DEFAULT_PORT}", simulation, token))
+    try:
+        link.greet(timeout, **creation)
+    except BaseException:
+        link.close()
+        raise
+    return Simulation(link, None, timeout)
+
+
+def _toml(value: Value) -> str:
+    return value if isinstance(value, str) else json.dumps(np.asarray(value).tolist())

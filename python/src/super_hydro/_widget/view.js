@@ -1,0 +1,70 @@
+import { Fluid, Session } from "../../../../server/web/mount.js";
+import { make } from "../../../../server/web/ui/dom.js";
+import { sliders, toolbar } from "./controls.js";
+import { KernelLink } from "./link.js";
+
+const NOTE_MS = 6000;
+const WAITING = "Waiting for the kernel…";
+const DEAF = "Stirring resumes when the cell ends.";
+
+/**
+ * @param {import("./link.js").WidgetModel} model
+ * @param {HTMLElement} parent
+ * @returns {() => void} takes it down
+ */
+export function mount(model, parent) {
+  const stage = make("div", { className: "stage", tabIndex: 0, ariaLabel: "The fluid" });
+  const note = make("p", { className: "note", role: "status" }, WAITING);
+  const root = make("div", { className: "super-hydro" }, stage, note);
+  // Arrow keys stir, and the right button attracts, so the notebook must leave them alone.
+  root.dataset.lmSuppressShortcuts = "true";
+  stage.dataset.jpSuppressContextMenu = "true";
+  parent.append(root);
+  const resize = () => (stage.style.height = `${model.get("height")}px`);
+  model.on("change:height", resize);
+  resize();
+
+  let fading = 0;
+  /** @param {string} text */
+  const say = (text) => {
+    clearTimeout(fading);
+    note.textContent = text;
+  };
+  /** @param {string} text */
+  const report = (text) => {
+    say(text);
+    fading = setTimeout(() => say(""), NOTE_MS);
+  };
+  const link = new KernelLink(
+    model,
+    (deaf) => say(deaf ? DEAF : ""),
+    (why) => {
+      link.close();
+      session.close();
+      controls.disabled = true;
+      say(why);
+    },
+  );
+  const session = new Session(link, { report, resume: false });
+  const fluid = new Fluid(stage, session);
+  const controls = make("fieldset", { disabled: true }, toolbar(session, fluid), sliders(session));
+  root.append(controls);
+  link.on("notice", ({ text }) => report(text));
+  link.on("welcome", () => {
+    controls.disabled = false;
+    say("");
+  });
+  link.on("lost", () => {
+    controls.disabled = true;
+    say(WAITING);
+  });
+  link.start();
+
+  return () => {
+    model.off("change:height", resize);
+    fluid.close();
+    session.close();
+    link.close();
+    root.remove();
+  };
+}
