@@ -1,6 +1,7 @@
 """The command `super_hydro-sweep`."""
 
 import argparse
+import contextlib
 import logging
 import signal
 import sys
@@ -21,7 +22,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        result = action(**options)
+        # Ray prints its notices, and stdout is for the table.
+        with contextlib.redirect_stdout(sys.stderr):
+            result = action(**options)
     except KeyboardInterrupt:
         log.error("interrupted. The finished runs are kept, and the same command does the rest.")
         return 1

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import socket
+import sys
 from collections.abc import Generator, Iterator
 from typing import Any
 
@@ -23,7 +24,9 @@ def parcels(
         # The nodes need not have this package.
         ray.cloudpickle.register_pickle_by_value(_worker)
         # Ray repeats a task whose worker or node is lost. A run that fails by itself returns.
-        task = ray.remote(num_cpus=threads, num_gpus=gpus, max_retries=3)(_worker.execute)
+        # A run frees its GPU as it exits, so the worker need not be replaced after each.
+        remote = ray.remote(num_cpus=threads, num_gpus=gpus, max_retries=3, max_calls=0)
+        task = remote(_worker.execute)
         # Ray shows a task the GPUs that it holds. One that holds none must keep off the others'.
         visible = None if gpus else ""
         kit = ray.put(study.kit)
@@ -47,15 +50,15 @@ def parcels(
 
 @contextlib.contextmanager
 def _joined(address: str) -> Iterator[Any]:
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        yield sys.modules["ray"]
+        return
+    if address != "auto":
+        _knock(address)
     try:
         import ray
     except ImportError:
         raise SweepError("a sweep on Ray needs Ray: pip install 'super_hydro[ray]'") from None
-    if ray.is_initialized():
-        yield ray
-        return
-    if address != "auto":
-        _knock(address)
     try:
         ray.init(address, logging_level=logging.WARNING, log_to_driver=False)
     except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:

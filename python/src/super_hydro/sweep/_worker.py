@@ -99,7 +99,10 @@ def complaint(status: int, stderr: bytes) -> str:
         signal = -status if status < 0 else status - 128
         hint = " The machine may have run out of memory." if signal == 9 else ""
         return f"killed by signal {signal}.{hint} {said}".strip()
-    return said.split("error: ", 1)[-1] or f"the program ended with status {status}."
+    return (
+        said.split("error: ", 1)[-1].replace("--set: ", "")
+        or f"the program ended with status {status}."
+    )
 
 
 def failure(reason: str) -> bytes:
@@ -129,19 +132,22 @@ def array_element(payload: str) -> int:
     status = 0
     for key, flags in job["runs"][int(index) :: job["elements"]]:
         path = folder / f"{key}.zip"
-        if not path.exists() or _error_in(path):
+        if _fault(path, kit):
             draft = path.with_suffix(f".{os.getpid()}.partial")
             draft.write_bytes(execute(kit, flags, int(os.environ.get("SLURM_CPUS_PER_TASK", 1))))
             draft.replace(path)
-        error = _error_in(path)
-        print(f"{key}: {error or 'done'}", flush=True)
-        status |= bool(error)
+        fault = _fault(path, kit)
+        print(f"{key}: {fault or 'done'}", flush=True)
+        status |= bool(fault)
     return status
 
 
-def _error_in(parcel: Path) -> str:
+def _fault(parcel: Path, kit: Kit) -> str:
+    """Why the file is not a finished run, or nothing if it is."""
     try:
         with zipfile.ZipFile(parcel) as archive:
-            return archive.read(ERROR).decode() if ERROR in archive.namelist() else ""
-    except zipfile.BadZipFile as error:
+            if ERROR in archive.namelist():
+                return archive.read(ERROR).decode()
+            return "no psi.npy" if kit["keep_psi"] and "psi.npy" not in archive.namelist() else ""
+    except (FileNotFoundError, zipfile.BadZipFile) as error:
         return str(error)
