@@ -7,8 +7,8 @@ use tokio::time::{sleep, timeout};
 use crate::error::{Error, Result};
 use crate::link::{Endpoint, Link};
 use crate::wire::{
-    Code, Command, Frame, Join, MAIN, Message, Model, PROTOCOL, Request, Role, State, Watch,
-    Welcome,
+    Code, Command, Frame, Join, MAIN, Message, Model, PROTOCOL, Recording, Request, Role, State,
+    Watch, Welcome,
 };
 
 const RETRY_PERIOD: Duration = Duration::from_millis(200);
@@ -74,6 +74,17 @@ impl Client {
             reply
         })
         .await
+    }
+
+    /// The log of the joined simulation. Save its `file` for `super_hydro replay`.
+    pub async fn recording(&mut self) -> Result<Recording> {
+        match self.request(Command::GetRecording).await? {
+            Message::Recording(recording) => Ok(recording),
+            _ => {
+                let text = "The server's reply to get_recording is not a recording.".into();
+                Err(Error::Refused { code: Code::Failed, text })
+            }
+        }
     }
 
     /// Sends a command without waiting. A refusal comes from [`Client::next`].

@@ -8,6 +8,9 @@ pub enum Error {
     /// Bad input, which includes a grid too large for memory.
     #[error("{0}")]
     Input(String),
+    /// Good input, for which there is no more room.
+    #[error("{0}")]
+    Full(String),
     /// The field is no longer finite.
     #[error("{0}")]
     BlewUp(String),
@@ -24,7 +27,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 impl Error {
     /// Whether the user can mend it by changing what they asked for.
     pub fn is_bad_input(&self) -> bool {
-        matches!(self, Error::Input(_))
+        matches!(self, Error::Input(_) | Error::Full(_))
     }
 }
 

@@ -15,14 +15,16 @@ mod parameter;
 mod plan;
 mod simulation;
 mod toml_text;
+mod tools;
 pub mod validation;
 mod value;
 
 pub use catalog::Catalog;
 pub use error::{Error, Result, did_you_mean};
 pub use fingers::FingerView;
-pub use model::{Files, Model};
+pub use model::{Files, Model, Prediction};
 pub use parameter::{Kind, Parameter};
-pub use simulation::{Change, Options, Physics, Saved, Simulation};
+pub use simulation::{Change, Options, Physics, Props, Saved, Simulation};
 pub use toml_text::parse_toml;
+pub use tools::Wall;
 pub use value::Value;

@@ -5,6 +5,7 @@ mod commands;
 mod config;
 mod failure;
 mod live;
+mod recording;
 mod resources;
 
 use std::process::ExitCode;

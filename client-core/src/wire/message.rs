@@ -14,8 +14,13 @@ pub enum Message {
     State(State),
     Frame(Frame),
     Flow(Flow),
+    Momentum(Momentum),
+    Walls {
+        walls: Vec<Wall>,
+    },
     Diagnostics(Diagnostics),
     Field(Field),
+    Recording(Recording),
     Simulations {
         id: Option<u64>,
         simulations: Vec<Listing>,
@@ -48,6 +53,7 @@ impl Message {
             Message::Welcome(Welcome { id, .. })
             | Message::Diagnostics(Diagnostics { id, .. })
             | Message::Field(Field { id, .. })
+            | Message::Recording(Recording { id, .. })
             | Message::Simulations { id, .. }
             | Message::Ok { id }
             | Message::Error { id, .. } => *id,
@@ -104,6 +110,16 @@ pub struct Model {
     pub components: usize,
     pub view: String,
     pub parameters: Vec<Parameter>,
+    #[serde(default)]
+    pub theory: Vec<Prediction>,
+}
+
+/// Something measured that a model has a formula for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Prediction {
+    pub of: String,
+    pub title: String,
+    pub label: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -158,6 +174,8 @@ pub struct Frame {
     pub fingers: Vec<Finger>,
     /// `[client, input]`.
     pub inputs: Vec<[u64; 2]>,
+    pub history: Option<f64>,
+    pub rewound: Option<f64>,
     pub vortices: Option<Array>,
     pub tracers: Option<Array>,
 }
@@ -195,12 +213,29 @@ pub struct Flow {
     pub velocity: Array,
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Momentum {
+    pub time: f64,
+    pub power: Array,
+    pub decades: f64,
+    pub k_first: [f64; 2],
+    pub k_step: [f64; 2],
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Wall {
+    pub points: Vec<[f64; 2]>,
+    pub radius: f64,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Diagnostics {
     pub id: Option<u64>,
     pub time: f64,
     pub step: u64,
     pub observables: BTreeMap<String, f64>,
+    #[serde(default)]
+    pub theory: BTreeMap<String, f64>,
     pub spectra: Option<Spectra>,
     pub fingers: Vec<Finger>,
     pub vortices: Option<Array>,
@@ -212,6 +247,8 @@ pub struct Spectra {
     pub k: Vec<f64>,
     pub compressible: Vec<f64>,
     pub incompressible: Vec<f64>,
+    #[serde(default)]
+    pub theory: BTreeMap<String, Vec<f64>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -221,6 +258,17 @@ pub struct Field {
     pub step: u64,
     #[serde(with = "serde_bytes")]
     pub npy: Vec<u8>,
+}
+
+/// What `super_hydro replay` reads, once `file` is saved.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Recording {
+    pub id: Option<u64>,
+    pub name: String,
+    pub steps: u64,
+    pub events: usize,
+    #[serde(with = "serde_bytes")]
+    pub file: Vec<u8>,
 }
 
 /// A simulation in the reply to `list`.

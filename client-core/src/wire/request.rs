@@ -39,6 +39,7 @@ pub enum Command {
     },
     Measure(Measure),
     GetField,
+    GetRecording,
     Touch {
         touch: u64,
         at: [f64; 2],
@@ -48,6 +49,27 @@ pub enum Command {
     Lift {
         touch: u64,
         input: Option<u64>,
+    },
+    Vortex {
+        at: [f64; 2],
+        charge: Option<i32>,
+        partner: Option<[f64; 2]>,
+    },
+    Wall {
+        points: Vec<[f64; 2]>,
+        radius: Option<f64>,
+    },
+    Erase {
+        points: Vec<[f64; 2]>,
+        radius: Option<f64>,
+    },
+    ClearWalls,
+    Cool {
+        at: [f64; 2],
+        radius: Option<f64>,
+    },
+    Rewind {
+        seconds: f64,
     },
     Set {
         values: Values,
@@ -87,10 +109,13 @@ impl Command {
         use Command::*;
         match self {
             Hello { .. } | Join(_) | List | Watch(_) | Ack { .. } | Pong { .. } => Role::Watch,
-            Measure(_) | GetField => Role::Watch,
+            Measure(_) | GetField | GetRecording => Role::Watch,
             Touch { .. } | Lift { .. } => Role::Stir,
+            Vortex { .. } | Wall { .. } | Erase { .. } | ClearWalls | Cool { .. } => Role::Stir,
             Set { .. } | Go | Pause | Step { .. } | Reset { .. } | ResetTracers => Role::Control,
-            Load { .. } | Edit { .. } | SetField { .. } | Quit { .. } => Role::Control,
+            Load { .. } | Edit { .. } | SetField { .. } | Rewind { .. } | Quit { .. } => {
+                Role::Control
+            }
         }
     }
 }
@@ -123,6 +148,8 @@ pub struct Watch {
     pub tracers: bool,
     #[serde(deserialize_with = "nil_is_default")]
     pub flow: usize,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub momentum: usize,
     #[serde(deserialize_with = "nil_is_default")]
     pub observables: bool,
     #[serde(deserialize_with = "nil_is_default")]

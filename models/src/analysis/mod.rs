@@ -3,15 +3,20 @@
 mod fourier;
 mod ground;
 mod landscape;
+mod momentum;
 mod observables;
 mod spectra;
+mod theory;
 mod trust;
 mod velocity;
 mod vortices;
 
 pub use ground::{GROUND_STATE_TOLERANCE, GroundState, Search, ground_state};
+pub use momentum::{Momentum, momenta, resampled};
 pub use observables::{ComponentObservables, Observables, observe};
 pub use spectra::{Spectra, spectra};
+pub(crate) use theory::series_names;
+pub use theory::{Comparison, Theory};
 pub use trust::{Trust, Warning};
 pub use velocity::{VelocityField, velocity_field};
 pub use vortices::{Vortex, live_vortices, vortices};

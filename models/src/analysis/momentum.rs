@@ -29,7 +29,8 @@ pub fn momenta(grid: &Grid, mut field: Vec<Complex64>, longest_sides: &[usize]) 
         let size = Axis::BOTH.map(|axis| grid.side(axis).div_ceil(bins[axis as usize]));
         let [columns, rows] = Axis::BOTH.map(|axis| {
             let (bin, pixels) = (bins[axis as usize] as i64, size[axis as usize] as i64);
-            let pixel = |mode: i64| ((mode + bin / 2).div_euclid(bin) + pixels / 2).clamp(0, pixels - 1);
+            let pixel =
+                |mode: i64| ((mode + bin / 2).div_euclid(bin) + pixels / 2).clamp(0, pixels - 1);
             modes(grid.side(axis)).map(|mode| pixel(mode) as usize).collect::<Vec<_>>()
         });
         let mut shares = vec![0.0; size[0] * size[1]];
@@ -56,7 +57,8 @@ pub fn resampled(mut field: Vec<Complex64>, from: &Grid, to: &Grid) -> Vec<Compl
     transform(from, &mut field);
     let [columns, rows] = Axis::BOTH.map(|axis| {
         let side = to.side(axis) as i64;
-        let place = |mode: i64| (-side..side).contains(&(2 * mode)).then(|| mode.rem_euclid(side) as usize);
+        let place =
+            |mode: i64| (-side..side).contains(&(2 * mode)).then(|| mode.rem_euclid(side) as usize);
         modes(from.side(axis)).map(place).collect::<Vec<_>>()
     });
     let mut spread = vec![Complex64::ZERO; field.len() / from.points() * to.points()];

@@ -55,7 +55,8 @@ impl Theory {
         let spectra = self.programs(simulation).filter(|(prediction, _)| prediction.is_spectrum());
         let values = |(prediction, program): (&Prediction, Program)| {
             let mut registers = Vec::new();
-            let usable = |value: f64| if value > 0.0 && value.is_finite() { value } else { f64::NAN };
+            let usable =
+                |value: f64| if value > 0.0 && value.is_finite() { value } else { f64::NAN };
             let values = wavenumbers.iter().map(|&k| usable(program.at(k, &mut registers)));
             (prediction.of.clone(), values.collect())
         };
@@ -97,7 +98,8 @@ fn dip(simulation: &mut Simulation) -> Result<f64> {
     let full_scale = (2.0 * simulation.density_scale()).max(f64::MIN_POSITIVE);
     let image = simulation.solver().image(&ImageRequest { bin, component: None, full_scale })?;
     let columns = image.density.chunks_exact(image.size[1]);
-    let sums: Vec<f64> = columns.map(|column| column.iter().copied().map(f64::from).sum()).collect();
+    let sums: Vec<f64> =
+        columns.map(|column| column.iter().copied().map(f64::from).sum()).collect();
     let count = sums.len();
     let lowest = (0..count).min_by(|&a, &b| sums[a].total_cmp(&sums[b])).unwrap_or(0);
     let [before, here, after] = [count - 1, 0, 1].map(|step| sums[(lowest + step) % count]);

@@ -121,8 +121,30 @@ impl Builder {
 
     /// Adds a formula that may depend on the `allowed` variables only.
     pub fn formula(&mut self, key: &str, text: &str, allowed: Uses) -> Result<Formula, Fault> {
+        self.scoped(text, Scope { key, arguments: &[], is_library: false }, allowed)
+    }
+
+    /// Adds a formula of k for a spectrum, or else of t, which may also read these `inputs`.
+    pub fn curve(
+        &mut self,
+        key: &str,
+        text: &str,
+        is_spectrum: bool,
+        inputs: &[(usize, &str)],
+    ) -> Result<Formula, Fault> {
+        let inputs = inputs.iter().filter(|(_, name)| text.contains(name));
+        let inputs = inputs.map(|(index, name)| (*name, Expression::Input(*index)));
+        let own = is_spectrum.then_some(("k", Expression::Variable(Variable::K)));
+        let arguments: Vec<_> =
+            inputs.chain(own).map(|(name, what)| (name, self.push(what))).collect();
+        let allowed = Uses::of(if is_spectrum { Variable::K } else { Variable::Time });
+        self.scoped(text, Scope { key, arguments: &arguments, is_library: false }, allowed)
+    }
+
+    fn scoped(&mut self, text: &str, scope: Scope, allowed: Uses) -> Result<Formula, Fault> {
+        let key = scope.key;
         let items = parse(text).map_err(|problem| Fault::new(key, problem))?;
-        let node = self.lower(&items, Scope { key, arguments: &[], is_library: false })?;
+        let node = self.lower(&items, scope)?;
         let refused = self.uses[node].without(allowed);
         if refused != Uses::NOTHING {
             let also =

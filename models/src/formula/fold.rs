@@ -47,7 +47,8 @@ impl Folded {
         for expression in &graph.expressions {
             let node = match expression {
                 Expression::Number(value) => folded.number(*value),
-                Expression::Input(input) => folded.number(inputs[*input]),
+                // What a theory takes from the start is not known before it.
+                Expression::Input(input) => folded.number(*inputs.get(*input).unwrap_or(&f64::NAN)),
                 Expression::Variable(variable) => folded.intern(Node::Variable(*variable)),
                 Expression::Data(data) => folded.source(Source::Data(data.clone())),
                 Expression::Apply(op, operands) => {

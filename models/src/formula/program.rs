@@ -15,16 +15,19 @@ pub(crate) enum Variable {
     Time,
     /// What `argmin` varies.
     Argument,
+    /// The wavenumber of a spectrum. Elsewhere a model may use its name as it likes.
+    K,
 }
 
 impl Variable {
-    const NAMES: [(&str, Variable); 6] = [
+    const NAMES: [(&str, Variable); 7] = [
         ("x", Variable::X),
         ("y", Variable::Y),
         ("kx", Variable::Kx),
         ("ky", Variable::Ky),
         ("t", Variable::Time),
         ("the argument of a function that argmin searches", Variable::Argument),
+        ("the wavenumber k", Variable::K),
     ];
 
     pub(super) fn named(name: &str) -> Option<Variable> {

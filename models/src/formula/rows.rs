@@ -64,7 +64,9 @@ impl<'a> Rows<'a> {
                 Node::Variable(Variable::Y | Variable::Ky) => {
                     out.copy_from_slice(&self.coordinates[1]);
                 }
-                Node::Variable(Variable::Time | Variable::Argument) => out.fill(self.time),
+                Node::Variable(Variable::Time | Variable::Argument | Variable::K) => {
+                    out.fill(self.time)
+                }
                 Node::Source(plane) => {
                     out.copy_from_slice(&self.planes[plane][ix * width..][..width])
                 }

@@ -6,6 +6,7 @@ use super::data::Reader;
 use super::parameters::check_name;
 use super::section::{Section, formula_text};
 use super::settings::DERIVED_INPUTS;
+use super::theory::{self, Prediction};
 use crate::error::Fault;
 use crate::formula::{Builder, Definition, Formula, Graph, Uses};
 use crate::parameter::Parameter;
@@ -57,6 +58,7 @@ pub(crate) struct Formulas {
     pub relax: Formula,
     pub holds_phase: bool,
     pub density_scale: Option<Formula>,
+    pub theory: Vec<Prediction>,
 }
 
 impl Formulas {
@@ -72,6 +74,7 @@ impl Formulas {
         let components = components(file, &start, &mut builder, reader)?;
         let interaction = interaction(&equation, components.len(), &mut builder)?;
         let coupling = coupling(&equation, components.len(), &mut builder)?;
+        let inputs = parameters.len() + DERIVED_INPUTS.len();
         let has_mu = builder.defines("mu");
         let mut named = |name| builder.formula(name, name, Uses::NOTHING);
         let (hbar, mass, mu) =
@@ -93,6 +96,8 @@ impl Formulas {
             relax: scalar(&start, "relax")?,
             is_frozen: equation.flag("frozen")?.unwrap_or(false),
             holds_phase: start.flag("hold_phase")?.unwrap_or(false),
+            // Last, so that its integrals follow those of the equation.
+            theory: theory::read(file, components.len(), inputs, &mut builder)?,
             graph: builder.finish(),
             components,
             interaction,
@@ -174,11 +179,7 @@ fn components(
     builder: &mut Builder,
     reader: &mut Reader,
 ) -> Result<Vec<Component>, Fault> {
-    let what = "written as [[component]], with double brackets";
-    let tables = file.read("component", what, |value| {
-        value.as_array()?.iter().map(Value::as_table).collect::<Option<Vec<_>>>()
-    })?;
-    let tables = tables.unwrap_or_default();
+    let tables = file.sections("component")?;
     if !(1..=super_hydro_kernels::MAX_COMPONENTS).contains(&tables.len()) {
         let problem = format!("the file has {}. Give one [[component]] or two.", tables.len());
         return Err(file.fault("component", problem));
@@ -187,14 +188,9 @@ fn components(
     let from_file = if has_file { reader.start(start, tables.len())? } else { Vec::new() };
     let mut from_file = from_file.into_iter();
     let mut components = Vec::new();
-    for (index, table) in tables.iter().enumerate() {
-        let path = if tables.len() == 1 {
-            "component".into()
-        } else {
-            format!("component[{}]", index + 1)
-        };
+    for section in tables {
         let keys = ["dispersion", "potential", "amplitude", "phase", "imprint"];
-        let section = Section::new(path, table).only(&keys)?;
+        let section = section.only(&keys)?;
         let (amplitude, phase) = from_file.next().map_or((None, None), |(a, p)| (Some(a), p));
         if amplitude.is_none() && section.get("amplitude").is_none() {
             let problem = "the start is missing. Add one, such as amplitude = \"1\".";

@@ -5,6 +5,7 @@ mod formulas;
 mod parameters;
 mod section;
 mod settings;
+mod theory;
 
 use std::f64::consts::PI;
 use std::fmt;
@@ -16,6 +17,7 @@ use super_hydro_kernels::{Grid, Precision};
 pub use data::Files;
 pub(crate) use formulas::Formulas;
 pub(crate) use settings::Settings;
+pub use theory::Prediction;
 
 use crate::error::{Error, Fault, Result, did_you_mean};
 use crate::io::read_text;
@@ -30,7 +32,7 @@ use section::Section;
 const FORMAT: i64 = 1;
 const LONGEST_TEXT: usize = 64 << 10;
 const VIEWS: [&str; 4] = ["density", "phase", "both", "components"];
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "format",
     "name",
     "title",
@@ -43,6 +45,7 @@ const KEYS: [&str; 12] = [
     "component",
     "start",
     "view",
+    "theory",
 ];
 
 /// A model whose file has been checked. Clones share it.
@@ -151,6 +154,11 @@ impl Model {
     /// The picture that suits it best: `density`, `phase`, `both` or `components`.
     pub fn view(&self) -> &str {
         self.0.view
+    }
+
+    /// What it predicts.
+    pub fn theory(&self) -> &[Prediction] {
+        &self.0.formulas.theory
     }
 
     /// Those that its file lists, then the rest of those that every model takes.

@@ -68,6 +68,20 @@ impl<'a> Section<'a> {
         Ok(Section::new(self.key(name), table.unwrap_or(&EMPTY)))
     }
 
+    /// Each of the tables written as `[[name]]`.
+    pub fn sections(&self, name: &str) -> Result<Vec<Section<'a>>, Fault> {
+        let what = format!("written as [[{name}]], with double brackets");
+        let tables = self.read(name, &what, |value| {
+            value.as_array()?.iter().map(Value::as_table).collect::<Option<Vec<_>>>()
+        })?;
+        let tables = tables.unwrap_or_default();
+        let path = |number: usize| match tables.len() {
+            1 => self.key(name),
+            _ => format!("{}[{number}]", self.key(name)),
+        };
+        Ok((1..).zip(&tables).map(|(number, table)| Section::new(path(number), table)).collect())
+    }
+
     pub fn text(&self, name: &str) -> Result<Option<&'a str>, Fault> {
         self.read(name, "text between quotes", Value::as_str)
     }

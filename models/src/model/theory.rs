@@ -41,22 +41,31 @@ pub(super) fn read(
     let mut predictions: Vec<Prediction> = Vec::new();
     for section in file.sections("theory")? {
         let section = section.only(&["of", "formula", "when", "title", "label"])?;
-        let missing = |key: &str| section.fault(key, format!("this is missing. Add {key} = \"…\"."));
+        let missing =
+            |key: &str| section.fault(key, format!("this is missing. Add {key} = \"…\"."));
         let of = section.text("of")?.ok_or_else(|| missing("of"))?;
         if !names().any(|name| name == of) {
             let (hint, all) = (did_you_mean(of, names()), names().collect::<Vec<_>>().join(", "));
-            return Err(section.fault("of", format!("that is not measured.{hint} Choose from {all}.")));
+            return Err(
+                section.fault("of", format!("that is not measured.{hint} Choose from {all}."))
+            );
         } else if predictions.iter().any(|earlier| earlier.of == of) {
-            return Err(section.fault("of", format!("{of} has a theory already. Keep one of them.")));
+            return Err(
+                section.fault("of", format!("{of} has a theory already. Keep one of them."))
+            );
         }
         let text = section.formula("formula")?.ok_or_else(|| missing("formula"))?;
         let when = section.formula("when")?.unwrap_or_else(|| "1".into());
-        let variable = SPECTRA.contains(&of).then_some("k");
         predictions.push(Prediction {
             of: of.into(),
             title: section.text("title")?.unwrap_or(of).into(),
             label: section.text("label")?.unwrap_or("theory").into(),
-            formula: builder.curve(&section.key("formula"), &text, variable, &starts)?,
+            formula: builder.curve(
+                &section.key("formula"),
+                &text,
+                SPECTRA.contains(&of),
+                &starts,
+            )?,
             when: builder.formula(&section.key("when"), &when, Uses::NOTHING)?,
         });
     }

@@ -93,6 +93,20 @@ impl Plan {
         self.folded.named(&self.formulas().graph, name)
     }
 
+    /// The program of each of the model's predictions that holds, given what was measured at the start.
+    pub fn predictions(&self, start: &[f64], now: f64) -> Vec<Option<Program>> {
+        let Formulas { graph, theory, .. } = self.formulas();
+        if theory.is_empty() {
+            return Vec::new();
+        }
+        let mut inputs =
+            self.settings.inputs(&self.grid, Spring::start(&self.settings, &self.grid));
+        inputs.extend(start);
+        let folded = Folded::new(graph, &inputs, self.ramps(), now);
+        let holds = |when| folded.value(when).abs() > 0.0;
+        theory.iter().map(|one| holds(&one.when).then(|| folded.program(&one.formula))).collect()
+    }
+
     /// About how many real planes it needs, beyond one potential for each component.
     pub fn further_planes(&self) -> usize {
         /// Energy, two velocities, and the solver's complex multipliers.

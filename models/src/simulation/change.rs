@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::fingers::Spring;
 use crate::model::{Model, Settings};
 use crate::plan::Plan;
+use crate::tools::Walls;
 use crate::value::Value;
 
 /// What a change did.
@@ -31,7 +32,7 @@ impl Simulation {
     pub fn set_many(&mut self, values: &[(String, Value)]) -> Result<Change> {
         let (old, new) = (&self.plan.settings, self.plan.settings.with(values)?);
         if old.restarts_for(&new) {
-            return self.restart(&new);
+            return self.restart(&new, true);
         }
         let places_finger = values.iter().any(|(_, value)| matches!(value, Value::Point(_)));
         let is_same = |index| old.at(index) == new.at(index);
@@ -46,9 +47,10 @@ impl Simulation {
         Ok(Change::Updated)
     }
 
-    /// Goes back to the model's own start, at the present values. Touches that are down stay down.
+    /// Goes back to the model's own start, at the present values and with no drawn walls. Touches
+    /// that are down stay down.
     pub fn reset(&mut self) -> Result<()> {
-        self.restart(&self.plan.settings.clone()).map(drop)
+        self.restart(&self.plan.settings.clone(), false).map(drop)
     }
 
     /// Swaps in an edited model, with those of the settings that it takes. The fluid runs on unless
@@ -57,7 +59,7 @@ impl Simulation {
         let settings = self.plan.settings.moved_to(model);
         let (old, new) = (Plan::new(&self.plan.settings)?, Plan::new(&settings)?);
         if (old.grid, old.start) != (new.grid, new.start) {
-            return self.restart(&settings);
+            return self.restart(&settings, true);
         }
         self.update(&settings)?;
         Ok(Change::Updated)
@@ -75,9 +77,12 @@ impl Simulation {
         Ok(())
     }
 
-    fn restart(&mut self, settings: &Settings) -> Result<Change> {
+    fn restart(&mut self, settings: &Settings, keeps_walls: bool) -> Result<Change> {
         let mut next = Simulation::launch(settings, &self.backend, self.precision, None)?;
         next.fingers.keep_touches_of(&self.fingers);
+        if keeps_walls {
+            next.build_walls(Walls::of(self.walls(), &next.grid())?)?;
+        }
         next.revision = self.revision + 1;
         *self = next;
         Ok(Change::Restarted)
@@ -102,8 +107,13 @@ impl Simulation {
                 (new.kinetic_time()?, new.dispersion_tables()?)
             };
         let dynamics = new.dynamics(kinetic_time, dispersions)?;
-        let keeps_terms = old.local == new.local && old.scalars.offset == new.scalars.offset;
-        let terms = (!keeps_terms).then(|| new.terms([new.scalars.offset; 2], now)).transpose()?;
+        let mu = |plan| self.densities.medium(plan).mu;
+        let keeps_walls = self.walls().is_empty() || mu(old) == mu(&new);
+        let keeps_terms =
+            old.local == new.local && old.scalars.offset == new.scalars.offset && keeps_walls;
+        let terms = (!keeps_terms)
+            .then(|| self.terms_of(&new, [new.scalars.offset; 2], now))
+            .transpose()?;
 
         // From here on only the device can fail.
         if old.local.is_coupled() && !new.local.is_coupled() {

@@ -11,6 +11,7 @@ use crate::fingers::Fingers;
 use crate::memory;
 use crate::model::Settings;
 use crate::plan::Plan;
+use crate::tools::Walls;
 
 /// The longest step of imaginary time, in units of hbar/mu.
 const RELAXING_STEP: f64 = 0.05;
@@ -51,6 +52,7 @@ impl Simulation {
             clock,
             kinetic_time,
             densities,
+            walls: Walls::default(),
             revision: 0,
             drives: Vec::with_capacity(BATCH),
             registers,
@@ -64,7 +66,7 @@ pub(super) fn norm_to_hold(plan: &Plan, precision: Precision) -> Norm {
     if is_lossless { Norm::Free } else { conserved_norm(plan) }
 }
 
-fn conserved_norm(plan: &Plan) -> Norm {
+pub(super) fn conserved_norm(plan: &Plan) -> Norm {
     if plan.local.is_coupled() { Norm::Total } else { Norm::Each }
 }
 
@@ -171,7 +173,11 @@ fn step_freely(plan: &Plan, solver: &mut Solver, drive: &Drive, steps: u64) -> R
 }
 
 /// The chemical potential of each component, measured from the offsets now in the solver.
-fn excess_potentials(plan: &Plan, solver: &mut Solver, drive: &Drive) -> Result<[f64; 2]> {
+pub(super) fn excess_potentials(
+    plan: &Plan,
+    solver: &mut Solver,
+    drive: &Drive,
+) -> Result<[f64; 2]> {
     let spin = plan.scalars.rotation * plan.scalars.hbar;
     let mut sums = [(0.0, 0.0); 2];
     for (index, one) in solver.moments(drive)?.iter().enumerate() {

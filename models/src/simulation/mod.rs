@@ -5,6 +5,7 @@ mod densities;
 mod finite;
 mod launch;
 mod saved;
+mod tools;
 
 use num_complex::Complex64;
 use serde::{Deserialize, Serialize};
@@ -12,11 +13,13 @@ use super_hydro_kernels::{Backend, Drive, Dynamics, Friction, Grid, Precision, S
 
 pub use change::Change;
 pub use saved::Saved;
+pub use tools::Props;
 
 use crate::error::{Error, Result};
 use crate::fingers::{FingerView, Fingers};
 use crate::model::{Model, Settings};
 use crate::plan::{Plan, Scalars};
+use crate::tools::Walls;
 use crate::value::Value;
 use densities::Densities;
 
@@ -86,6 +89,7 @@ pub struct Simulation {
     kinetic_time: f64,
     densities: Densities,
     fingers: Fingers,
+    walls: Walls,
     revision: u64,
     drives: Vec<Drive>,
     registers: Vec<f64>,
@@ -260,9 +264,13 @@ impl Simulation {
         self.solver.dynamics()
     }
 
-    /// The potentials, less [`Physics::offset`], and the coupling. They are built at each call.
+    /// The potentials with the drawn walls, less [`Physics::offset`], and the coupling. They are built at each call.
     pub fn terms(&self) -> Result<Terms> {
-        self.plan.terms([self.plan.scalars.offset; 2], self.time())
+        self.terms_of(&self.plan, [self.plan.scalars.offset; 2], self.time())
+    }
+
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.plan
     }
 
     pub fn physics(&self) -> Physics {

@@ -8,12 +8,14 @@ use serde::{Deserialize, Serialize};
 use super_hydro_kernels::{Backend, Precision, Progress, SavedState};
 
 use super::{Clock, Densities, Simulation};
+use crate::analysis::resampled;
 use crate::error::{Error, Result};
 use crate::fingers::Pose;
 use crate::formula::Ramp;
 use crate::io::pack_field;
 use crate::model::{Model, Settings};
 use crate::plan::Plan;
+use crate::tools::{Wall, Walls};
 use crate::value::Value;
 
 /// All that decides how a simulation goes on, but for its model.
@@ -25,6 +27,8 @@ pub struct Saved {
     ramps: Vec<Ramp>,
     densities: Densities,
     fingers: Pose,
+    #[serde(default)]
+    walls: Vec<Wall>,
     progress: Progress,
     field: Packed,
 }
@@ -102,6 +106,7 @@ impl Simulation {
             ramps: self.plan.ramps().into(),
             densities: self.densities,
             fingers: self.fingers.pose(),
+            walls: self.walls().into(),
             progress,
             field: match self.precision {
                 Precision::F32 => Packed::F32(bytes),
@@ -116,6 +121,27 @@ impl Simulation {
         let mut simulation =
             Simulation::launch(&plan.settings, backend, saved.precision(), Some(saved.values()))?;
         simulation.take_up(plan, saved)?;
+        Ok(simulation)
+    }
+
+    /// As [`Simulation::restored`], but with `values` over the saved ones, in any precision. On another
+    /// grid the field is interpolated.
+    pub fn recast(
+        model: &Model,
+        saved: &Saved,
+        values: &[(String, Value)],
+        backend: &Backend,
+        precision: Precision,
+    ) -> Result<Simulation> {
+        let mut before = Simulation::restored(model, saved, backend)?;
+        let plan = before.plan.changed(&before.plan.settings.with(values)?, saved.time())?;
+        crate::memory::admit(&plan, precision, Some(backend))?;
+        let field = resampled(before.field()?, &before.grid(), &plan.grid);
+        drop(before);
+        let mut simulation = Simulation::launch(&plan.settings, backend, precision, Some(field))?;
+        simulation.clock = saved.clock;
+        simulation.adopt(plan, saved.time())?;
+        simulation.take_up_all_but_field(saved)?;
         Ok(simulation)
     }
 
@@ -137,9 +163,17 @@ impl Simulation {
         self.clock = saved.clock;
         // They differ only if another release works out another step from the same values.
         self.clock.set_dt(self.solver.dynamics().dt);
+        self.take_up_all_but_field(saved)
+    }
+
+    fn take_up_all_but_field(&mut self, saved: &Saved) -> Result<()> {
+        let mu = self.physics().mu;
         self.densities = saved.densities;
         self.retune_fingers();
         self.fingers.take_pose(&saved.fingers);
+        if self.walls() != saved.walls || (!saved.walls.is_empty() && self.physics().mu != mu) {
+            self.set_walls(Walls::of(&saved.walls, &self.grid())?)?;
+        }
         Ok(())
     }
 }

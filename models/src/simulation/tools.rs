@@ -38,7 +38,9 @@ impl Simulation {
         partner: Option<[f64; 2]>,
     ) -> Result<()> {
         if !matches!(charge, -1 | 1) {
-            return Err(Error::Input("a vortex's charge is 1 or -1. Place several for more.".into()));
+            return Err(Error::Input(
+                "a vortex's charge is 1 or -1. Place several for more.".into(),
+            ));
         }
         let (at, partner) = (tools::position(at)?, partner.map(tools::position).transpose()?);
         let (grid, physics) = (self.grid(), self.physics());
@@ -137,7 +139,11 @@ impl Simulation {
     }
 
     /// Loads `field` as `edit` leaves it, scaled back to the norms that it had.
-    fn reshape(&mut self, mut field: Vec<Complex64>, edit: impl FnOnce(&mut [Complex64])) -> Result<()> {
+    fn reshape(
+        &mut self,
+        mut field: Vec<Complex64>,
+        edit: impl FnOnce(&mut [Complex64]),
+    ) -> Result<()> {
         let part = if self.is_coupled() { field.len() } else { self.grid().points() };
         let norm = |part: &[Complex64]| part.iter().map(Complex64::norm_sqr).sum::<f64>();
         let norms: Vec<f64> = field.chunks_exact(part).map(norm).collect();

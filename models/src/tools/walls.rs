@@ -72,15 +72,14 @@ impl Walls {
         let leads_to_it = |earlier: &&mut Wall| {
             earlier.radius == stroke.radius && earlier.points.last() == stroke.points.first()
         };
-        match strokes.iter_mut().rfind(leads_to_it) {
+        let earlier = strokes.iter_mut().rfind(leads_to_it);
+        let absorbs_dot = earlier.as_ref().is_some_and(|earlier| earlier.points.len() == 1);
+        match earlier {
             Some(earlier) => earlier.points.extend(&stroke.points[1..]),
             None => strokes.push(stroke.clone()),
         }
         check_size(&strokes, 1)?;
-        // Painting only the new stroke must give what painting them all again would.
-        let is_dot = |wall: &Wall| wall.points.len() == 1;
-        let absorbs_dot = strokes.len() == self.strokes.len()
-            && (is_dot(stroke) || self.strokes.iter().any(is_dot));
+        // The paint of that dot could differ in its last bit from that of the stroke alone.
         if absorbs_dot {
             return Walls::of(&strokes, grid);
         }
@@ -139,7 +138,8 @@ impl Walls {
             let along = minus(to, from);
             let per_square = 1.0 / dot(along, along).max(f64::MIN_POSITIVE);
             for (ix, x) in nodes(Axis::X, [from[0], to[0]]) {
-                let height_at = |x: f64| from[1] + along[1] * ((x - from[0]) / along[0]).clamp(0.0, 1.0);
+                let height_at =
+                    |x: f64| from[1] + along[1] * ((x - from[0]) / along[0]).clamp(0.0, 1.0);
                 let near = match along[0] {
                     0.0 => [from[1], to[1]],
                     _ => [height_at(x - reach), height_at(x + reach)],
@@ -171,7 +171,7 @@ fn check_size(strokes: &[Wall], times: usize) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::Input(format!("The walls would {problem}. Erase or clear some.")))
+    Err(Error::Full(format!("The walls would {problem}. Erase or clear some.")))
 }
 
 fn add_plane(term: &mut Term, mut plane: Vec<f64>, grid: &Grid) -> Result<()> {

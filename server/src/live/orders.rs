@@ -69,6 +69,8 @@ pub struct Wish {
     pub tracers: bool,
     /// The longest side of each flow field.
     pub flows: BTreeSet<usize>,
+    /// The longest side of each picture of momentum space. A busy simulation may leave them out.
+    pub momenta: BTreeSet<usize>,
     pub observables: bool,
     pub spectra: bool,
 }
@@ -82,6 +84,7 @@ pub struct Snapshot {
     pub frame: wire::Frame,
     pub pictures: BTreeMap<PictureKey, Image>,
     pub flows: BTreeMap<usize, wire::Flow>,
+    pub momenta: BTreeMap<usize, wire::Momentum>,
     pub diagnostics: Option<wire::Diagnostics>,
 }
 
@@ -98,6 +101,7 @@ pub enum Report {
     Reply(ClientId, Box<Message>),
     Notice(wire::Notice),
     Rate(f64),
+    Walls(Vec<wire::Wall>),
     Snapshot(Box<Snapshot>),
 }
 

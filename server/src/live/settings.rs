@@ -54,6 +54,8 @@ pub struct Limits {
     pub memory_mb: usize,
     pub message_kb: usize,
     pub field_mb: usize,
+    pub rewind_mb: usize,
+    pub recording_mb: usize,
     pub nesting: usize,
     pub requests_per_second: f64,
     pub handshake_seconds: f64,

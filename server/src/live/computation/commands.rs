@@ -1,16 +1,22 @@
 //! What each command does to a simulation.
 
 use super_hydro_client::wire::{Code, Command, Values};
-use super_hydro_models::{Change, Model, Simulation, io};
+use super_hydro_models::{Change, Model, Simulation};
 
 use super::convert;
-use super::slot::{Reading, Slot};
+use super::seat::Reading;
+use super::slot::Slot;
 use super::source::Source;
 use super::workshop::{Recipe, Trouble, Workshop};
 use crate::live::orders::{Asker, ClientId, Refusal};
+use crate::recording::{Action, Cause};
 
 /// The most `step` requests that wait their turn.
 const STEP_REQUESTS: usize = 256;
+/// The tools' usual radii, as fractions of the box's shorter side.
+const WALL_RADIUS: f64 = 0.015;
+const ERASER_RADIUS: f64 = 0.04;
+const COOLING_RADIUS: f64 = 0.12;
 
 impl Slot {
     /// Carries out a command. On success it has been answered, or will be.
@@ -22,21 +28,51 @@ impl Slot {
     ) -> Result<(), Trouble> {
         let client = asker.client;
         match command {
-            Command::Measure(measure) => return self.read_soon(asker, Reading::Measure(measure)),
+            Command::Measure(measure) => {
+                return self.read_soon(asker, Reading::Measure(measure), workshop);
+            }
             Command::GetField => {
                 self.check_field_size(workshop)?;
-                return self.read_soon(asker, Reading::Field);
+                return self.read_soon(asker, Reading::Field, workshop);
             }
+            Command::GetRecording => return self.read_soon(asker, Reading::Recording, workshop),
             Command::Step { steps } => return self.step(asker, steps),
             Command::Touch { touch, at, strength, input } => {
-                let strength = strength.unwrap_or(1.0);
-                self.hands.touch(&mut self.simulation, (client, touch), at, strength)?;
+                let number = self.hands.number_for(client, touch);
+                // The position and the strength have been checked, which leaves too many fingers.
+                self.act(Action::Touch { touch: number, at, strength: strength.unwrap_or(1.0) })
+                    .map_err(|error| Trouble::refused(Code::Limit, error.to_string()))?;
+                self.hands.press(number, client, touch);
                 self.hands.note_input(client, input);
             }
             Command::Lift { touch, input } => {
-                self.hands.lift(&mut self.simulation, client, Some(touch));
+                self.lift(client, Some(touch))?;
                 self.hands.note_input(client, input);
             }
+            Command::Vortex { at, charge, partner } => {
+                return self
+                    .use_tool(asker, Action::Vortex { at, charge: charge.unwrap_or(1), partner });
+            }
+            Command::Wall { points, radius } => {
+                return self.use_tool(
+                    asker,
+                    Action::Wall { points, radius: radius.unwrap_or(WALL_RADIUS) },
+                );
+            }
+            Command::Erase { points, radius } => {
+                return self.use_tool(
+                    asker,
+                    Action::Erase { points, radius: radius.unwrap_or(ERASER_RADIUS) },
+                );
+            }
+            Command::ClearWalls => return self.use_tool(asker, Action::ClearWalls),
+            Command::Cool { at, radius } => {
+                return self.use_tool(
+                    asker,
+                    Action::Cool { at, radius: radius.unwrap_or(COOLING_RADIUS) },
+                );
+            }
+            Command::Rewind { seconds } => self.rewind(seconds, workshop)?,
             Command::Set { values } => self.set(&values, workshop)?,
             Command::Go | Command::Pause => {
                 self.seat.paused = command == Command::Pause;
@@ -45,15 +81,12 @@ impl Slot {
             }
             Command::Reset { defaults: false } => {
                 self.simulation.reset()?;
-                self.begin_epoch();
+                self.begin_take(Cause::Reset);
                 self.describe(false);
             }
             Command::Reset { defaults: true } => {
-                self.replace(self.build(
-                    self.simulation.model().clone(),
-                    &Values::new(),
-                    workshop,
-                )?);
+                let model = self.simulation.model().clone();
+                self.replace(self.build(model, &Values::new(), workshop)?, Cause::Reset);
             }
             Command::ResetTracers => self.tracers.clear(),
             Command::Load { model, text, values } => {
@@ -65,13 +98,12 @@ impl Slot {
                 let seat = &mut self.seat;
                 (seat.source, seat.model_error) = (Source::of(simulation.model()), None);
                 seat.from_text = text.is_some();
-                self.replace(simulation);
+                self.replace(simulation, Cause::Load);
             }
             Command::Edit { text } => self.edit(&workshop.choose(None, Some(&text))?, workshop)?,
             Command::SetField { npy } => {
-                let field = io::decode_npy(&npy, &self.field_shape());
-                let field = field.map_err(|problem| Trouble::refused(Code::Input, problem))?;
-                self.simulation.load(&field)?;
+                let grid = self.simulation.grid();
+                self.act(Action::Field { grid: [grid.nx, grid.ny], npy })?;
                 self.begin_epoch();
                 self.describe(false);
             }
@@ -90,13 +122,16 @@ impl Slot {
         Ok(())
     }
 
-    pub fn release(&mut self, client: ClientId) {
-        self.hands.lift(&mut self.simulation, client, None);
+    /// Lifts one finger of a client, or all of them.
+    pub fn lift(&mut self, client: ClientId, touch: Option<u64>) -> Result<(), Trouble> {
+        for touch in self.hands.lift(&self.simulation, client, touch) {
+            self.act(Action::Lift { touch })?;
+        }
         self.seat.version += 1;
+        Ok(())
     }
 
-    pub fn forget(&mut self, client: ClientId) {
-        self.release(client);
+    pub fn forget(&mut self, client: ClientId) -> Result<(), Trouble> {
         self.hands.forget_input(client);
         let seat = &mut self.seat;
         let steps = seat.stepping.iter().map(|(asker, _)| asker);
@@ -107,6 +142,7 @@ impl Slot {
         }
         seat.stepping.retain(|(asker, _)| asker.client != client);
         seat.readings.retain(|(asker, _)| asker.client != client);
+        self.lift(client, None)
     }
 
     /// Whether the model has each of these parameters, and takes its value.
@@ -124,7 +160,12 @@ impl Slot {
         let change = self.simulation.replace_model(model);
         let change = change.map_err(|error| Trouble::from(error).harmless())?;
         (self.seat.model_error, self.seat.from_text) = (None, model.path().is_none());
-        self.follow(change, true);
+        match change {
+            Change::Restarted => self.begin_take(Cause::Edit),
+            _ => self.seat.log.note(&self.simulation, Action::Edit { model: model.into() }),
+        }
+        self.seat.version += 1;
+        self.describe(true);
         Ok(())
     }
 
@@ -134,16 +175,12 @@ impl Slot {
         recipe.settings.extend(values.iter().cloned());
         workshop.admit(&recipe, Some(&self.simulation))?;
         let change = self.simulation.set_many(&values);
-        self.follow(change.map_err(|error| Trouble::from(error).harmless())?, false);
-        Ok(())
-    }
-
-    fn follow(&mut self, change: Change, with_model: bool) {
-        if change == Change::Restarted {
-            self.begin_epoch();
+        match change.map_err(|error| Trouble::from(error).harmless())? {
+            Change::Restarted => self.begin_take(Cause::Set),
+            _ => self.seat.log.note(&self.simulation, Action::Set { values }),
         }
-        self.seat.version += 1;
-        self.describe(with_model);
+        self.describe(false);
+        Ok(())
     }
 
     /// A simulation that could take this one's place.
@@ -172,17 +209,21 @@ impl Slot {
     }
 
     /// A still simulation answers at once, so that the answer is not of a later command's making.
-    fn read_soon(&mut self, asker: &Asker, reading: Reading) -> Result<(), Trouble> {
+    fn read_soon(
+        &mut self,
+        asker: &Asker,
+        reading: Reading,
+        workshop: &Workshop,
+    ) -> Result<(), Trouble> {
         if !self.is_running() {
-            return self.read(asker, reading);
+            return self.read(asker, reading, workshop);
         }
         self.seat.readings.push_back((asker.clone(), reading));
         Ok(())
     }
 
     fn check_field_size(&self, workshop: &Workshop) -> Result<(), Trouble> {
-        let nodes: usize = self.field_shape().iter().product();
-        let bytes = nodes * 2 * self.simulation.precision().bytes();
+        let bytes = self.field_bytes();
         if bytes <= workshop.limits.field_bytes() {
             return Ok(());
         }

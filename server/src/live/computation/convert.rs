@@ -1,9 +1,13 @@
 //! Between the models' types and the wire's.
 
+use super_hydro_client::tracers::Flow;
 use super_hydro_client::wire::{self, Array, Values};
 use super_hydro_kernels::{Axis, Grid};
-use super_hydro_models::analysis::{VelocityField, Vortex};
-use super_hydro_models::{Error, Kind, Model, Parameter, Result, Value};
+use super_hydro_models::analysis::{Momentum, VelocityField, Vortex};
+use super_hydro_models::{Error, Kind, Model, Parameter, Prediction, Result, Value, Wall};
+
+/// The range of a picture of momentum space. Single precision's noise lies below it.
+const MOMENTUM_DECADES: f64 = 10.0;
 
 pub type Settings = Vec<(String, Value)>;
 
@@ -56,7 +60,12 @@ pub fn model(model: &Model, from_text: bool) -> wire::Model {
         components: model.components(),
         view: model.view().into(),
         parameters: model.parameters().iter().map(parameter).collect(),
+        theory: model.theory().iter().map(prediction).collect(),
     }
+}
+
+fn prediction(Prediction { of, title, label, .. }: &Prediction) -> wire::Prediction {
+    wire::Prediction { of: of.clone(), title: title.clone(), label: label.clone() }
 }
 
 fn parameter(parameter: &Parameter) -> wire::Parameter {
@@ -100,4 +109,29 @@ pub fn flow(field: &VelocityField, time: f64) -> wire::Flow {
         density: Array::of_f32(&field.size, &field.density),
         velocity: Array::of_f32(&[2, width, height], &field.velocity.concat()),
     }
+}
+
+/// A velocity field as tracers read it.
+pub fn tracer_flow(field: &VelocityField) -> Flow<'_> {
+    let VelocityField { nodes, bin, density, velocity: [along_x, along_y], .. } = field;
+    Flow { nodes: *nodes, bin: *bin, density, velocity: [along_x, along_y] }
+}
+
+pub fn momentum(momentum: &Momentum, time: f64) -> wire::Momentum {
+    let per_decade = 255.0 / MOMENTUM_DECADES as f32;
+    let level = |share: &f64| (255.5 + per_decade * (*share as f32).log10()) as u8;
+    wire::Momentum {
+        time,
+        power: Array::of_u8(&momentum.size, momentum.shares.iter().map(level).collect()),
+        decades: MOMENTUM_DECADES,
+        k_first: momentum.first,
+        k_step: momentum.step,
+    }
+}
+
+pub fn walls(walls: &[Wall]) -> Vec<wire::Wall> {
+    walls
+        .iter()
+        .map(|wall| wire::Wall { points: wall.points.clone(), radius: wall.radius })
+        .collect()
 }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super_hydro_client::wire::{self, Code};
+use super_hydro_client::wire;
 use super_hydro_models::Simulation;
 
-use super::workshop::Trouble;
 use crate::live::orders::ClientId;
 
 #[derive(Debug, Clone, Copy)]
@@ -26,34 +25,39 @@ pub struct Hands {
 }
 
 impl Hands {
-    pub fn touch(
-        &mut self,
-        simulation: &mut Simulation,
-        (client, touch): (ClientId, u64),
-        at: [f64; 2],
-        strength: f64,
-    ) -> Result<(), Trouble> {
+    /// The simulation's number for a touch: the one that it has, or the next.
+    pub fn number_for(&self, client: ClientId, touch: u64) -> u64 {
         let is_it = |held: &Touch| held.is_down && (held.client, held.touch) == (client, touch);
-        let known = self.touches.iter().find(|(_, held)| is_it(held)).map(|(number, _)| *number);
-        let number = known.unwrap_or(self.last_number + 1);
-        // The position and the strength have been checked, which leaves only too many fingers.
-        let touched = simulation.touch(number, at, strength);
-        touched.map_err(|error| Trouble::refused(Code::Limit, error.to_string()))?;
-        self.last_number = self.last_number.max(number);
-        self.touches.insert(number, Touch { client, touch, is_down: true });
-        Ok(())
+        let known = self.touches.iter().find(|(_, held)| is_it(held));
+        known.map_or(self.last_number + 1, |(number, _)| *number)
     }
 
-    /// Lifts one finger of a client, or all of them.
-    pub fn lift(&mut self, simulation: &mut Simulation, client: ClientId, touch: Option<u64>) {
+    pub fn press(&mut self, number: u64, client: ClientId, touch: u64) {
+        self.last_number = self.last_number.max(number);
+        self.touches.insert(number, Touch { client, touch, is_down: true });
+    }
+
+    /// Lifts one finger of a client, or all of them, and gives their numbers.
+    pub fn lift(
+        &mut self,
+        simulation: &Simulation,
+        client: ClientId,
+        touch: Option<u64>,
+    ) -> Vec<u64> {
+        let mut lifted = Vec::new();
         for (number, held) in &mut self.touches {
             if held.is_down && held.client == client && touch.is_none_or(|t| t == held.touch) {
                 held.is_down = false;
-                simulation.lift(*number);
+                lifted.push(*number);
             }
         }
         let shown = simulation.fingers();
         self.touches.retain(|n, held| held.is_down || shown.iter().any(|f| f.touch == Some(*n)));
+        lifted
+    }
+
+    pub fn lift_all(&mut self) {
+        self.touches.values_mut().for_each(|held| held.is_down = false);
     }
 
     pub fn note_input(&mut self, client: ClientId, input: Option<u64>) {

@@ -3,13 +3,17 @@
 mod commands;
 mod convert;
 mod hands;
+mod history;
 mod observe;
 mod pace;
+mod past;
 mod recovery;
+mod seat;
 mod slot;
 mod source;
 #[cfg(test)]
 pub mod tests;
+mod tools;
 mod workshop;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -19,11 +23,13 @@ use super_hydro_client::wire::{Code, Command, Join};
 
 pub use self::convert::summary;
 use self::recovery::guarded;
-use self::slot::{Reports, Seat, Slot};
+use self::seat::{Reports, Seat};
+use self::slot::Slot;
 pub use self::workshop::Setup;
 use self::workshop::{Trouble, Workshop};
 use super::orders::{Asker, Order, Queue, Refusal, Report, SimulationId};
 use super::settings::Limits;
+use crate::recording::Cause;
 
 /// How long the thread sleeps while its simulations are ahead of the clock, and while all are still.
 const NAP: Duration = Duration::from_millis(4);
@@ -41,7 +47,7 @@ pub struct Computation {
 
 impl Computation {
     pub fn new(setup: Setup, limits: Limits, reports: Reports) -> Computation {
-        let workshop = Workshop { setup, limits, others_memory: 0 };
+        let workshop = Workshop { setup, limits, others_memory: 0, simulations: 0 };
         Computation { workshop, slots: BTreeMap::new(), reports, has_reopened: false }
     }
 
@@ -93,8 +99,8 @@ impl Computation {
             (Order::Close, _) => drop(self.slots.remove(&id)),
             (Order::Watched(watched), Some(slot)) => slot.seat.watched = watched,
             (Order::Snap(wish), Some(slot)) => slot.seat.wish = Some(wish),
-            (Order::Release(client), Some(slot)) => slot.release(client),
-            (Order::Forget(client), Some(slot)) => slot.forget(client),
+            (Order::Release(client), _) => self.attend(id, None, |slot, _| slot.lift(client, None)),
+            (Order::Forget(client), _) => self.attend(id, None, |slot, _| slot.forget(client)),
             (Order::Do(asker, command), _) => {
                 self.attend(id, Some(&asker), |slot, workshop| {
                     slot.obey(&asker, command, workshop)
@@ -105,17 +111,24 @@ impl Computation {
 
     /// A slider sends values faster than tables can be rebuilt, so only its last one is applied.
     fn skip_if_outdated(&self, id: SimulationId, order: &Order, later: &Orders) -> bool {
-        let (Order::Do(asker, Command::Set { values }), Some(slot)) = (order, self.slots.get(&id))
-        else {
+        let (Order::Do(asker, command), Some(slot)) = (order, self.slots.get(&id)) else {
             return false;
         };
         let mut commands = later.iter().filter_map(|(target, order)| match order {
             Order::Do(_, Command::Touch { .. } | Command::Lift { .. }) => None,
-            Order::Do(sender, command) if *target == id => Some((sender, command)),
+            Order::Do(_, command) if *target == id => Some(command),
             _ => None,
         });
-        let is_outdated = matches!(commands.next(), Some((_, Command::Set { values: next }))
-            if next.keys().eq(values.keys()) && slot.accepts(values) && slot.accepts(next));
+        let is_outdated = match command {
+            Command::Set { values } => {
+                matches!(commands.next(), Some(Command::Set { values: next })
+                if next.keys().eq(values.keys()) && slot.accepts(values) && slot.accepts(next))
+            }
+            Command::Rewind { seconds } if slot.history.rewound().is_some() => {
+                matches!(commands.next(), Some(Command::Rewind { seconds: next }) if seconds.min(*next) >= 0.0)
+            }
+            _ => false,
+        };
         if is_outdated {
             slot.seat.confirm(asker);
         }
@@ -133,7 +146,7 @@ impl Computation {
             }
             let simulation = workshop.build(&recipe)?;
             let seat = Seat { from_text: join.text.is_some(), ..Seat::new(id, reports, recipe) };
-            Ok(Slot::new(simulation, seat))
+            Ok(Slot::new(simulation, seat, Cause::Opened))
         })?;
         self.slots.insert(id, slot);
         Ok(())
@@ -163,7 +176,7 @@ impl Computation {
     fn count_memory_besides(&mut self, id: SimulationId) {
         let others = self.slots.iter().filter(|(other, _)| **other != id);
         let memory = others.map(|(_, slot)| self.workshop.memory_of(&slot.simulation)).sum();
-        self.workshop.others_memory = memory;
+        (self.workshop.others_memory, self.workshop.simulations) = (memory, self.slots.len());
     }
 
     fn report(&self, id: SimulationId, report: Report) {

@@ -1,6 +1,7 @@
 //! Reads a simulation for its clients. Nothing here changes the fluid.
 
-use super_hydro_client::tracers::Flow;
+use std::time::Instant;
+
 use super_hydro_client::wire::{self, Array, Measure};
 use super_hydro_kernels::{ImageRequest, PendingImage};
 use super_hydro_models::{Error, Result, analysis, io};
@@ -11,6 +12,8 @@ use crate::live::orders::{Snapshot, Wish};
 
 /// The longest side of the velocity field that moves the server's tracers.
 const TRACER_FIELD_SIDE: usize = 256;
+/// Momentum space takes one part in this many of a running simulation's time, at most.
+const MOMENTUM_RARITY: u32 = 6;
 
 /// A snapshot whose pictures may still be on a GPU.
 pub struct Taken {
@@ -45,6 +48,8 @@ impl Slot {
             full_scale,
             fingers: self.hands.fingers(&self.simulation),
             inputs: self.hands.inputs(),
+            history: Some(self.history.length()),
+            rewound: self.history.rewound(),
             vortices: wish.vortices.then(|| self.vortices()).transpose()?,
             tracers: wish.tracers.then(|| self.tracers()).transpose()?,
             ..wire::Frame::default()
@@ -61,6 +66,14 @@ impl Slot {
         for &side in &wish.flows {
             let field = analysis::velocity_field(&mut self.simulation, side)?;
             snapshot.flows.insert(side, convert::flow(&field, time));
+        }
+        let start = Instant::now();
+        if !wish.momenta.is_empty() && (start >= self.momentum_due || !self.is_running()) {
+            let sides: Vec<usize> = wish.momenta.iter().copied().collect();
+            let momenta = analysis::momenta(&grid, self.simulation.field()?, &sides);
+            let pictures = momenta.iter().map(|momentum| convert::momentum(momentum, time));
+            snapshot.momenta.extend(sides.into_iter().zip(pictures));
+            self.momentum_due = start + start.elapsed() * MOMENTUM_RARITY;
         }
         if wish.observables || wish.spectra {
             let measure = Measure { spectra: wish.spectra, ..Measure::default() };
@@ -79,12 +92,17 @@ impl Slot {
             ..wire::Diagnostics::default()
         };
         if measure.observables.unwrap_or(true) {
-            diagnostics.observables.extend(analysis::observe(&mut self.simulation)?.columns());
+            let now = analysis::observe(&mut self.simulation)?;
+            let comparison = self.theory.compare(&mut self.simulation, &now)?;
+            diagnostics.observables.extend(now.columns().into_iter().chain(comparison.measured));
+            diagnostics.theory.extend(comparison.predicted);
         }
         if measure.spectra {
             let field = self.simulation.field()?;
             let spectra = analysis::spectra(&self.simulation, &field);
+            let theory = self.theory.spectra(&self.simulation, &spectra.wavenumber);
             diagnostics.spectra = Some(wire::Spectra {
+                theory: theory.into_iter().collect(),
                 k: spectra.wavenumber,
                 compressible: spectra.compressible,
                 incompressible: spectra.incompressible,
@@ -105,11 +123,7 @@ impl Slot {
     }
 
     pub fn field_shape(&self) -> Vec<usize> {
-        let grid = self.simulation.grid();
-        match self.simulation.components() {
-            1 => vec![grid.nx, grid.ny],
-            components => vec![components, grid.nx, grid.ny],
-        }
+        io::field_shape(self.simulation.components(), self.simulation.grid())
     }
 
     /// The trust warnings that hold now. It fails if the fluid has blown up.
@@ -131,12 +145,7 @@ impl Slot {
             self.tracers.clear();
         } else {
             let field = analysis::velocity_field(&mut self.simulation, TRACER_FIELD_SIDE)?;
-            let flow = Flow {
-                nodes: field.nodes,
-                bin: field.bin,
-                density: &field.density,
-                velocity: [&field.velocity[0], &field.velocity[1]],
-            };
+            let flow = convert::tracer_flow(&field);
             let followed = self.tracers.follow(&flow, count, self.simulation.time());
             followed.map_err(|error| Error::Other(error.to_string()))?;
         }

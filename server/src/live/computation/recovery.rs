@@ -8,9 +8,11 @@ use super_hydro_kernels::{Backend, BackendChoice};
 use super_hydro_models::Simulation;
 
 use super::Computation;
-use super::slot::{Seat, Slot};
+use super::seat::Seat;
+use super::slot::Slot;
 use super::workshop::Trouble;
 use crate::live::orders::{Refusal, Report, SimulationId};
+use crate::recording::Cause;
 
 /// A failure this soon after the last one has the same cause.
 const RELAPSE: Duration = Duration::from_secs(5);
@@ -98,7 +100,7 @@ impl Computation {
         tracing::warn!("{text}");
         seat.failures = Some((Instant::now(), relapses));
         seat.notify("restarted", text);
-        self.slots.insert(seat.id, Slot::new(simulation, seat));
+        self.slots.insert(seat.id, Slot::new(simulation, seat, Cause::Recovery));
     }
 
     fn rebuild(&self, seat: &Seat, afresh: bool) -> Result<(Simulation, &'static str), Trouble> {

@@ -1,109 +1,29 @@
 //! One live simulation: its turn on the computation thread.
 
-use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super_hydro_client::tracers::Tracers;
-use super_hydro_client::wire::{self, Code, Measure, Message};
+use super_hydro_client::wire::{self, Code, Message};
 use super_hydro_kernels::Axis;
 use super_hydro_models::Simulation;
-use super_hydro_models::analysis::Trust;
-use tokio::sync::mpsc::UnboundedSender;
+use super_hydro_models::analysis::{Theory, Trust};
 
 use super::convert;
 use super::hands::Hands;
+use super::history::History;
 use super::observe::Taken;
 use super::pace::Pace;
+use super::past::Moment;
+use super::seat::{Reading, Seat};
 use super::source::Source;
 use super::workshop::{Recipe, Trouble, Workshop};
-use crate::live::orders::{Asker, Refusal, Report, SimulationId, Wish};
+use crate::live::orders::{Asker, Refusal, Report};
+use crate::recording::Cause;
 
 /// How often a running simulation is checked for warnings, at most.
 const TRUST_PERIOD: Duration = Duration::from_secs(1);
 /// That check takes one part in this many of the time, at most.
 const TRUST_RARITY: u32 = 50;
-
-pub type Reports = UnboundedSender<(SimulationId, Report)>;
-
-/// A request whose answer costs time, and so waits while the simulation is short of it.
-#[derive(Debug, Clone, Copy)]
-pub enum Reading {
-    Measure(Measure),
-    Field,
-}
-
-/// What outlasts a restart.
-pub struct Seat {
-    pub id: SimulationId,
-    pub reports: Reports,
-    /// As last described: a simulation that has panicked cannot be asked.
-    pub recipe: Recipe,
-    /// The model's file, which is still watched after an `edit`.
-    pub source: Option<Source>,
-    /// Whether the model is a text that a client sent.
-    pub from_text: bool,
-    pub paused: bool,
-    pub watched: bool,
-    pub version: u64,
-    pub epoch: u64,
-    pub wish: Option<Wish>,
-    /// Each `step` request, with the steps still to take.
-    pub stepping: VecDeque<(Asker, u64)>,
-    pub readings: VecDeque<(Asker, Reading)>,
-    pub model_error: Option<String>,
-    /// The last failure, and how many have come in quick succession.
-    pub failures: Option<(Instant, u32)>,
-}
-
-impl Seat {
-    pub fn new(id: SimulationId, reports: Reports, recipe: Recipe) -> Seat {
-        Seat {
-            id,
-            reports,
-            source: Source::of(&recipe.model),
-            from_text: false,
-            recipe,
-            paused: false,
-            watched: false,
-            version: 0,
-            epoch: 0,
-            wish: None,
-            stepping: VecDeque::new(),
-            readings: VecDeque::new(),
-            model_error: None,
-            failures: None,
-        }
-    }
-
-    pub fn report(&self, report: Report) {
-        // The hub has gone only when the process is ending.
-        let _ = self.reports.send((self.id, report));
-    }
-
-    pub fn notify(&self, code: &str, text: String) {
-        self.report(Report::Notice(wire::Notice { code: code.into(), text }));
-    }
-
-    pub fn reply(&self, asker: &Asker, message: Message) {
-        self.report(Report::Reply(asker.client, Box::new(message)));
-    }
-
-    pub fn confirm(&self, asker: &Asker) {
-        if asker.id.is_some() {
-            self.reply(asker, Message::Ok { id: asker.id });
-        }
-    }
-
-    pub fn refuse(&self, asker: &Asker, refusal: Refusal) {
-        self.reply(asker, refusal.message(asker.id));
-    }
-
-    pub fn cancel_steps(&mut self, refusal: &Refusal) {
-        for (asker, _) in std::mem::take(&mut self.stepping) {
-            self.refuse(&asker, refusal.clone());
-        }
-    }
-}
 
 pub struct Slot {
     pub simulation: Simulation,
@@ -112,6 +32,10 @@ pub struct Slot {
     pub pace: Pace,
     pub tracers: Tracers,
     pub trust: Trust,
+    pub theory: Theory,
+    pub history: History<Moment>,
+    /// When there will next be time for a picture of momentum space.
+    pub momentum_due: Instant,
     warnings: Vec<wire::Notice>,
     /// When the next check for warnings is due, and the version at the last.
     trusted: (Instant, u64),
@@ -119,7 +43,7 @@ pub struct Slot {
 
 impl Slot {
     /// Seats a simulation, and describes it.
-    pub fn new(simulation: Simulation, seat: Seat) -> Slot {
+    pub fn new(simulation: Simulation, seat: Seat, cause: Cause) -> Slot {
         let now = Instant::now();
         let mut slot = Slot {
             simulation,
@@ -128,24 +52,36 @@ impl Slot {
             pace: Pace::new(now),
             tracers: Tracers::new(0),
             trust: Trust::default(),
+            theory: Theory::default(),
+            history: History::default(),
+            momentum_due: now,
             warnings: Vec::new(),
             trusted: (now, 0),
         };
-        slot.begin_epoch();
+        slot.begin_take(cause);
         slot.describe(true);
         slot
     }
 
     /// Swaps in a fresh simulation, which may be of another model.
-    pub fn replace(&mut self, simulation: Simulation) {
+    pub fn replace(&mut self, simulation: Simulation, cause: Cause) {
         self.simulation = simulation;
         (self.hands, self.trust) = (Hands::default(), Trust::default());
         self.seat.failures = None;
-        self.begin_epoch();
+        self.begin_take(cause);
         self.describe(true);
     }
 
-    /// Notes that the fluid has started again.
+    /// Notes that the simulation has started again from time 0.
+    pub fn begin_take(&mut self, cause: Cause) {
+        self.seat.log.begin(&self.simulation, cause);
+        self.history = History::default();
+        // A device that fails here fails the next step too, where that is dealt with.
+        self.theory = Theory::at_start(&mut self.simulation).unwrap_or_default();
+        self.begin_epoch();
+    }
+
+    /// Notes that the fluid does not follow from the last frame.
     pub fn begin_epoch(&mut self) {
         self.seat.epoch += 1;
         self.seat.version += 1;
@@ -153,6 +89,7 @@ impl Slot {
         self.pace = Pace::new(Instant::now());
         self.tracers.clear();
         self.warnings.clear();
+        self.tell_walls();
     }
 
     /// Tells the hub the state, and the model too if it has changed.
@@ -185,10 +122,12 @@ impl Slot {
 
     /// One slice of steps, then whatever clients wait for.
     pub fn turn(&mut self, workshop: &Workshop) -> Result<(), Trouble> {
+        self.keep_past(workshop)?;
         self.advance(None)?;
+        self.confirm_tools();
         if self.pace.may_observe() {
             let start = Instant::now();
-            let on_device = self.serve()?;
+            let on_device = self.serve(workshop)?;
             self.pace.observed(start.elapsed());
             if on_device.is_some() {
                 self.advance(on_device)?;
@@ -209,10 +148,14 @@ impl Slot {
         };
         let start = Instant::now();
         let steps = self.pace.steps_due(start, wanted).min(requested.unwrap_or(u64::MAX));
+        if steps > 0 {
+            self.carry_on();
+        }
         self.simulation.advance(steps)?;
         taken.map(|taken| self.deliver(taken)).transpose()?;
         if steps > 0 {
             self.simulation.check_finite()?;
+            self.seat.log.reach(&self.simulation);
             self.pace.stepped(steps, start.elapsed());
             self.seat.version += 1;
         }
@@ -229,13 +172,16 @@ impl Slot {
     }
 
     /// Serves what clients wait for, and returns a snapshot that has yet to leave the GPU.
-    fn serve(&mut self) -> Result<Option<Taken>, Trouble> {
+    fn serve(&mut self, workshop: &Workshop) -> Result<Option<Taken>, Trouble> {
         let wish = self.seat.wish.clone().filter(|wish| wish.after < self.seat.version);
         let mut taken = wish.map(|wish| self.snapshot(&wish)).transpose()?;
         taken.take_if(|taken| taken.is_here()).map(|taken| self.deliver(taken)).transpose()?;
         if let Some((asker, reading)) = self.seat.readings.pop_front() {
-            self.read(&asker, reading)
-                .inspect_err(|trouble| self.seat.refuse(&asker, trouble.refusal()))?;
+            let outcome = self.read(&asker, reading, workshop);
+            match outcome.inspect_err(|trouble| self.seat.refuse(&asker, trouble.refusal())) {
+                Ok(()) | Err(Trouble::Refused(_)) => {}
+                Err(worse) => return Err(worse),
+            }
         }
         Ok(taken)
     }
@@ -247,13 +193,21 @@ impl Slot {
         Ok(())
     }
 
-    pub fn read(&mut self, asker: &Asker, reading: Reading) -> Result<(), Trouble> {
+    pub fn read(
+        &mut self,
+        asker: &Asker,
+        reading: Reading,
+        workshop: &Workshop,
+    ) -> Result<(), Trouble> {
         let id = asker.id;
         let reply = match reading {
             Reading::Measure(what) => {
                 Message::Diagnostics(wire::Diagnostics { id, ..self.measure(what)? })
             }
             Reading::Field => Message::Field(wire::Field { id, ..self.field()? }),
+            Reading::Recording => {
+                Message::Recording(wire::Recording { id, ..self.recording(workshop)? })
+            }
         };
         self.seat.reply(asker, reply);
         Ok(())

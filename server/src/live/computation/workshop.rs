@@ -77,7 +77,9 @@ impl From<Error> for Trouble {
         let text = error.to_string();
         match error {
             Error::Input(_) => Trouble::refused(Code::Input, text),
-            Error::Backend(Kernels::OutOfMemory(_)) => Trouble::refused(Code::Limit, text),
+            Error::Full(_) | Error::Backend(Kernels::OutOfMemory(_)) => {
+                Trouble::refused(Code::Limit, text)
+            }
             Error::Backend(Kernels::Device(_)) => Trouble::Fault(text),
             _ => Trouble::Broken(text),
         }
@@ -96,6 +98,8 @@ pub struct Workshop {
     pub limits: Limits,
     /// The estimated bytes of the simulations but the one at hand.
     pub others_memory: usize,
+    /// How many simulations share the memory for rewinding.
+    pub simulations: usize,
 }
 
 impl Workshop {
@@ -153,6 +157,11 @@ impl Workshop {
         };
         let text = format!("A {} by {} grid {problem}. Choose a smaller one.", grid.nx, grid.ny);
         Err(Trouble::refused(Code::Limit, text))
+    }
+
+    /// The bytes in which one simulation may keep its past.
+    pub fn rewind_bytes(&self) -> usize {
+        self.limits.rewind_mb.saturating_mul(1 << 20) / self.simulations.max(1)
     }
 
     pub fn memory_of(&self, simulation: &Simulation) -> usize {

@@ -24,14 +24,15 @@ pub struct Encoder<'a> {
     number: u64,
     frames: BTreeMap<Kind, Bytes>,
     flows: BTreeMap<usize, Bytes>,
+    momenta: BTreeMap<usize, Bytes>,
     /// Without spectra, and with them.
     diagnostics: [Option<Bytes>; 2],
 }
 
 impl<'a> Encoder<'a> {
     pub fn new(snapshot: &'a Snapshot, number: u64) -> Encoder<'a> {
-        let (frames, flows) = (BTreeMap::new(), BTreeMap::new());
-        Encoder { snapshot, number, frames, flows, diagnostics: [None, None] }
+        let (frames, flows, momenta) = Default::default();
+        Encoder { snapshot, number, frames, flows, momenta, diagnostics: [None, None] }
     }
 
     pub fn frames_encoded(&self) -> usize {
@@ -64,6 +65,12 @@ impl<'a> Encoder<'a> {
     pub fn flow(&mut self, side: usize) -> Option<Bytes> {
         let flow = self.snapshot.flows.get(&side)?;
         Some(self.flows.entry(side).or_insert_with(|| Message::Flow(flow.clone()).encode()).clone())
+    }
+
+    pub fn momentum(&mut self, side: usize) -> Option<Bytes> {
+        let momentum = self.snapshot.momenta.get(&side)?;
+        let encode = || Message::Momentum(momentum.clone()).encode();
+        Some(self.momenta.entry(side).or_insert_with(encode).clone())
     }
 
     pub fn diagnostics(&mut self, with_spectra: bool) -> Option<Bytes> {

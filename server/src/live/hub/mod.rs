@@ -83,6 +83,8 @@ struct Client {
     /// The revision of the state that it was last sent, and when.
     told: (u64, f64),
     grid_told: [usize; 2],
+    /// The revision of the walls that it was last sent.
+    walls_told: u64,
 }
 
 /// A simulation, as its clients see it.
@@ -95,6 +97,8 @@ struct Room {
     model: Option<(Bytes, usize)>,
     state: State,
     revision: u64,
+    /// How often the drawn walls have changed, and their message.
+    walls: (u64, Bytes),
     steps_per_second: f64,
     is_watched: bool,
     last_occupied: f64,
@@ -169,6 +173,9 @@ impl Hub {
             (Report::Reply(client, message), _) => self.reply(client, &message),
             (_, None) => {}
             (Report::Rate(rate), Some(room)) => room.steps_per_second = rate,
+            (Report::Walls(walls), Some(room)) => {
+                room.walls = (room.walls.0 + 1, Message::Walls { walls }.encode());
+            }
             (Report::Notice(notice), _) => self.broadcast(id, &Message::Notice(notice).encode()),
             (Report::Snapshot(snapshot), _) => self.share(id, &snapshot),
             (Report::Gone(refusal), _) => self.lose(id, &refusal),
@@ -334,13 +341,17 @@ impl Hub {
         self.actions.push(Action::Close(id));
     }
 
-    /// Sends the state, unless the client has it already.
+    /// Sends the state and the walls, unless the client has them already.
     fn tell_state(&mut self, id: ClientId) {
         let Some(client) = self.clients.get_mut(&id) else { return };
         let Some(room) = client.room.and_then(|room| self.rooms.get(&room)) else { return };
         if client.told.0 != room.revision {
             (client.told, client.grid_told) = ((room.revision, self.now), room.state.grid);
             self.actions.push(Action::Send(id, Message::State(room.state.clone()).encode()));
+        }
+        if client.walls_told != room.walls.0 {
+            (client.walls_told, client.told.1) = (room.walls.0, self.now);
+            self.actions.push(Action::Send(id, room.walls.1.clone()));
         }
     }
 

@@ -9,7 +9,7 @@ use super_hydro_client::wire::{
 use super::{Action, Hub, Room};
 use crate::live::orders::{Asker, ClientId, Order, Refusal, SimulationId};
 
-/// The most `measure`, `get_field` and `set_field` requests of one client that are under way.
+/// The most readings, tools and `set_field` requests of one client that are under way.
 const COSTLY_REQUESTS: usize = 4;
 /// The most requests that wait behind a `join`.
 const DEFERRED_REQUESTS: usize = 256;
@@ -208,7 +208,7 @@ impl Hub {
         };
         self.leave(id);
         self.clients.entry(id).and_modify(|client| {
-            (client.room, client.told.0) = (Some(room), 0);
+            (client.room, client.told.0, client.walls_told) = (Some(room), 0, 0);
             client.viewer.start_again();
         });
         self.recount(room);
@@ -273,10 +273,18 @@ impl Hub {
                 return Err(Refusal::new(Code::Input, text));
             }
             Command::Touch { .. } => client.may_be_touching = true,
-            Command::Measure(_) | Command::GetField | Command::SetField { .. } => {
+            Command::Measure(_)
+            | Command::GetField
+            | Command::GetRecording
+            | Command::SetField { .. }
+            | Command::Vortex { .. }
+            | Command::Wall { .. }
+            | Command::Erase { .. }
+            | Command::ClearWalls
+            | Command::Cool { .. } => {
                 if Arc::strong_count(&client.tickets) > COSTLY_REQUESTS {
                     let text = format!(
-                        "{COSTLY_REQUESTS} readings are under way. Wait for their replies."
+                        "{COSTLY_REQUESTS} readings or tools are under way. Wait for their replies."
                     );
                     return Err(Refusal::new(Code::Limit, text));
                 }

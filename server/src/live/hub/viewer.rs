@@ -9,6 +9,7 @@ use crate::live::orders::{Refusal, Wish};
 
 const DEFAULT_WINDOW: usize = 8;
 const LARGEST_WINDOW: usize = 64;
+/// The longest side of a flow, and of a picture of momentum space.
 const LARGEST_FLOW: usize = 512;
 /// A flow is twelve bytes a cell, so on a slow link it is this much coarser than the picture.
 const FLOW_COARSENING: usize = 8;
@@ -20,12 +21,16 @@ enum Beat {
     Flow,
     Observables,
     Spectra,
+    Momentum,
 }
+const BEATS: usize = Beat::Momentum as usize + 1;
 const FLOW_RATE: f64 = 30.0;
 /// The rate of flows while the link is too slow for full pictures.
 const SPARING_FLOW_RATE: f64 = 10.0;
 const OBSERVABLES_RATE: f64 = 5.0;
 const SPECTRA_RATE: f64 = 1.0;
+const MOMENTUM_RATE: f64 = 15.0;
+const SPARING_MOMENTUM_RATE: f64 = 4.0;
 
 /// What a client is about to be sent.
 #[derive(Debug, Clone)]
@@ -33,10 +38,11 @@ struct Want {
     kind: Kind,
     plain_bytes: usize,
     flow: Option<usize>,
+    momentum: Option<usize>,
     observables: bool,
     spectra: bool,
     /// The count of each [`Beat`] when it was wanted.
-    beats: [u64; 4],
+    beats: [u64; BEATS],
 }
 
 #[derive(Debug, Default)]
@@ -47,7 +53,7 @@ pub struct Viewer {
     seen: u64,
     want: Option<Want>,
     /// The count of each [`Beat`] when it was last served.
-    beats: [Option<u64>; 4],
+    beats: [Option<u64>; BEATS],
 }
 
 impl Viewer {
@@ -58,8 +64,8 @@ impl Viewer {
             "pixels must be at least [1, 1]".to_string()
         } else if watch.window.is_some_and(|window| !(1..=LARGEST_WINDOW).contains(&window)) {
             format!("window must be from 1 to {LARGEST_WINDOW}")
-        } else if watch.flow > LARGEST_FLOW {
-            format!("flow must be at most {LARGEST_FLOW}")
+        } else if watch.flow.max(watch.momentum) > LARGEST_FLOW {
+            format!("flow and momentum must be at most {LARGEST_FLOW}")
         } else {
             self.watch = Some(watch);
             self.start_again();
@@ -70,7 +76,7 @@ impl Viewer {
 
     /// Makes the next frame due even if the simulation is still.
     pub fn start_again(&mut self) {
-        (self.seen, self.want, self.beats) = (0, None, [None; 4]);
+        (self.seen, self.want, self.beats) = (0, None, [None; BEATS]);
     }
 
     /// Whether it has said that nobody is looking.
@@ -98,6 +104,7 @@ impl Viewer {
         wish.vortices |= want.kind.vortices;
         wish.tracers |= want.kind.tracers;
         wish.flows.extend(want.flow);
+        wish.momenta.extend(want.momentum);
         wish.observables |= want.observables;
         wish.spectra |= want.spectra;
     }
@@ -105,9 +112,12 @@ impl Viewer {
     fn due(&self, state: &State, components: usize, clock: Clock) -> Option<Want> {
         let watch = self.watch.as_ref().filter(|_| !self.is_away())?;
         let fps = watch.fps.map_or(clock.fps, |fps| fps.min(clock.fps));
-        let flow_rate = if self.pipe.is_strained() { SPARING_FLOW_RATE } else { FLOW_RATE };
+        let (flow_rate, momentum_rate) = match self.pipe.is_strained() {
+            true => (SPARING_FLOW_RATE, SPARING_MOMENTUM_RATE),
+            false => (FLOW_RATE, MOMENTUM_RATE),
+        };
         // Every client counts from the same origin, so those with one rate share their frames.
-        let rates = [fps, flow_rate, OBSERVABLES_RATE, SPECTRA_RATE];
+        let rates = [fps, flow_rate, OBSERVABLES_RATE, SPECTRA_RATE, momentum_rate];
         let beats = rates.map(|rate| ((clock.tick() as f64 + 0.5) * rate / clock.fps) as u64);
         let is_new = |beat: Beat| self.beats[beat as usize] != Some(beats[beat as usize]);
         let window = watch.window.unwrap_or(DEFAULT_WINDOW);
@@ -133,6 +143,7 @@ impl Viewer {
         };
         let side = state.grid[0].max(state.grid[1]) / quality.bin;
         let most_flow = if quality.bin > demand.bin { side / FLOW_COARSENING } else { usize::MAX };
+        let most_momentum = if quality.bin > demand.bin { side.max(1) } else { usize::MAX };
         // The last frame before a pause is the one that stays, so it has everything.
         let is_due = |beat| state.paused || is_new(beat);
         let &Watch { phase, vortices, tracers, .. } = watch;
@@ -140,6 +151,8 @@ impl Viewer {
             kind: Kind { quality, components, phase, vortices, tracers },
             plain_bytes: demand.plain_bytes(quality),
             flow: (watch.flow > 0 && is_due(Beat::Flow)).then(|| watch.flow.min(most_flow).max(1)),
+            momentum: (watch.momentum > 0 && is_due(Beat::Momentum))
+                .then(|| watch.momentum.min(most_momentum)),
             observables: watch.observables && is_due(Beat::Observables),
             spectra: watch.spectra && is_due(Beat::Spectra),
             beats,
@@ -160,15 +173,22 @@ impl Viewer {
             return Vec::new();
         };
         let flow = want.flow.and_then(|side| encoder.flow(side));
+        let momentum = want.momentum.and_then(|side| encoder.momentum(side));
         let wants_diagnostics = want.observables || want.spectra;
         let diagnostics = wants_diagnostics.then(|| encoder.diagnostics(want.spectra)).flatten();
-        let served =
-            [true, flow.is_some(), diagnostics.is_some(), diagnostics.is_some() && want.spectra];
+        let served = [
+            true,
+            flow.is_some(),
+            diagnostics.is_some(),
+            diagnostics.is_some() && want.spectra,
+            momentum.is_some(),
+        ];
         for beat in (0..served.len()).filter(|&beat| served[beat]) {
             self.beats[beat] = Some(want.beats[beat]);
         }
         self.pipe.note_quality(want.kind.quality, want.plain_bytes, frame.len());
-        let messages: Vec<Bytes> = flow.into_iter().chain(diagnostics).chain([frame]).collect();
+        let messages: Vec<Bytes> =
+            [flow, momentum, diagnostics, Some(frame)].into_iter().flatten().collect();
         self.pipe.note_sent(
             number,
             messages.iter().map(Bytes::len).sum(),
