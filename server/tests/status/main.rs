@@ -1,6 +1,7 @@
 //! `status`, `monitor`, `resources.csv` and `/metrics`, through the real binary and a stand-in NVML.
 #![cfg(target_os = "linux")]
 
+mod bench;
 mod gpus;
 mod jupyter;
 mod machine;

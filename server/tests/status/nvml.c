@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { SUCCESS = 0, INVALID_ARGUMENT = 2, NOT_SUPPORTED = 3, INSUFFICIENT_SIZE = 7, VERSION_MISMATCH = 25 };
 enum { LONGEST = 4096 };
@@ -98,6 +99,16 @@ int nvmlDeviceGetMemoryInfo_v2(void *device, Memory *memory) {
     if (memory->version != (sizeof *memory | 2 << 24)) return VERSION_MISMATCH;
     int code = ask(device, "memory", text);
     if (code == SUCCESS) sscanf(text, "%llu %llu", &memory->used, &memory->total);
+    return code;
+}
+
+/* Like a real counter, it moves in steps. The file gives the milliwatts at which it rises. */
+int nvmlDeviceGetTotalEnergyConsumption(void *device, unsigned long long *millijoules) {
+    unsigned milliwatts = 0;
+    int code = number(device, "energy", &milliwatts);
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    *millijoules = (now.tv_sec * 50ull + now.tv_nsec / 20000000) * milliwatts / 50;
     return code;
 }
 

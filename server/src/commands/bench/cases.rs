@@ -8,10 +8,11 @@ use super_hydro_client::tracers::{Flow, Tracers};
 use super_hydro_kernels::{Backend, ImageRequest, Precision};
 use super_hydro_models::{Catalog, Options, Simulation, analysis};
 
-use super::race::{Timing, Work, race};
+use super::race::{Entrant, Timing, Work, race};
 use super::textbook::Textbook;
 use super::workload::{self, Extra, Size};
 use crate::failure::Failure;
+use crate::resources::meter::Meter;
 
 type Timings = Result<Vec<Timing>, Failure>;
 
@@ -22,44 +23,49 @@ pub struct Bench {
     pub one_thread: Backend,
     pub precision: Precision,
     pub seconds: f64,
+    /// For work on the chosen back end.
+    pub meter: Meter,
+    pub cpu_meter: Meter,
 }
 
 impl Bench {
     /// The textbook step, then ours on one thread, then ours on the chosen back end.
     pub fn steppers(&self, size: Size) -> Timings {
         let mut simulation = self.bare(size, &self.one_thread)?;
-        let textbook = match self.precision {
-            Precision::F32 => textbook::<f32>(&mut simulation)?,
-            Precision::F64 => textbook::<f64>(&mut simulation)?,
+        let textbook = || match self.precision {
+            Precision::F32 => textbook::<f32>(&mut simulation),
+            Precision::F64 => textbook::<f64>(&mut simulation),
         };
         let mut entrants = vec![
-            ("textbook step on rustfft, 1 thread".to_owned(), textbook),
-            (self.one_thread.description(), stepping(simulation)),
+            Entrant::new("textbook step on rustfft, 1 thread", &self.cpu_meter, textbook)?,
+            self.stepper(size, &self.one_thread, &self.cpu_meter)?,
         ];
         if self.chosen.description() != self.one_thread.description() {
-            entrants.push((self.chosen.description(), stepping(self.bare(size, &self.chosen)?)));
+            entrants.push(self.stepper(size, &self.chosen, &self.meter)?);
         }
         race(entrants, self.seconds)
     }
 
     pub fn instruction_sets(&self, size: Size) -> Timings {
-        let entrant =
-            |backend: &Backend| Ok((backend.description(), stepping(self.bare(size, backend)?)));
+        let entrant = |backend| self.stepper(size, backend, &self.cpu_meter);
         let entrants =
             Backend::cpu_variants(1)?.iter().map(entrant).collect::<Result<_, Failure>>()?;
         race(entrants, self.seconds)
     }
 
     pub fn terms(&self, size: Size) -> Timings {
-        let with = |extra| workload::simulation(size, extra, &self.chosen, self.precision);
-        let entrants = [
-            ("a bare step", stepping(with(Extra::Nothing)?)),
-            ("cooling and ten moving fingers", stirring(with(Extra::Cooling)?)),
-            ("rotation", stepping(with(Extra::Rotation)?)),
-            ("two coupled components", stepping(with(Extra::Coupling)?)),
-            ("a potential that depends on time", stepping(with(Extra::MovingPotential)?)),
+        let with = |case, extra, work: fn(Simulation) -> Work<'static>| {
+            let simulation = || workload::simulation(size, extra, &self.chosen, self.precision);
+            Entrant::new(case, &self.meter, || Ok(work(simulation()?)))
+        };
+        let entrants = vec![
+            with("a bare step", Extra::Nothing, stepping)?,
+            with("cooling and ten moving fingers", Extra::Cooling, stirring)?,
+            with("rotation", Extra::Rotation, stepping)?,
+            with("two coupled components", Extra::Coupling, stepping)?,
+            with("a potential that depends on time", Extra::MovingPotential, stepping)?,
         ];
-        race(entrants.map(|(case, work)| (case.to_owned(), work)).into(), self.seconds)
+        race(entrants, self.seconds)
     }
 
     pub fn watching(&self, size: Size) -> Timings {
@@ -78,15 +84,15 @@ impl Bench {
                 .follow(&flow, 10_000, simulation.time())
                 .map_err(|error| Failure::other(error.to_string()))
         };
-        let entrants = [
-            ("a bare step", stepping(bare()?)),
-            ("a step and a frame", after_each_step(bare()?, frame)),
-            (
-                "a step, diagnostics, vortices and 10,000 tracers",
-                after_each_step(bare()?, diagnostics),
-            ),
+        let everything = "a step, diagnostics, vortices and 10,000 tracers";
+        let entrants = vec![
+            Entrant::new("a bare step", &self.meter, || Ok(stepping(bare()?)))?,
+            Entrant::new("a step and a frame", &self.meter, || {
+                Ok(after_each_step(bare()?, frame))
+            })?,
+            Entrant::new(everything, &self.meter, || Ok(after_each_step(bare()?, diagnostics)))?,
         ];
-        race(entrants.map(|(case, work)| (case.to_owned(), work)).into(), self.seconds)
+        race(entrants, self.seconds)
     }
 
     pub fn answers(&self, size: Size) -> Timings {
@@ -102,22 +108,34 @@ impl Bench {
             Ok(analysis::ground_state(&mut trap, tolerance, &mut |_| true).map(drop)?)
         };
         let sides = [("Nx", size.0[0]), ("Ny", size.0[1])];
-        let mut bucket = start(
-            "gpe.BECVortices",
-            &sides.map(|(name, side)| (name.into(), (side as f64).into())),
-        )?;
-        let mut bumps = [3.0, 4.0].into_iter().cycle();
-        let slide = || {
-            bucket.set("bump_N", bumps.next().unwrap_or_default().into())?;
-            bucket.advance(1)?;
-            Ok(bucket.solver().image(&WHOLE_FRAME).map(drop)?)
+        let slider = || {
+            let mut bucket = start(
+                "gpe.BECVortices",
+                &sides.map(|(name, side)| (name.into(), (side as f64).into())),
+            )?;
+            let mut bumps = [3.0, 4.0].into_iter().cycle();
+            Ok(repeating(move || {
+                bucket.set("bump_N", bumps.next().unwrap_or_default().into())?;
+                bucket.advance(1)?;
+                Ok(bucket.solver().image(&WHOLE_FRAME).map(drop)?)
+            }))
         };
+        let trap = "ground state, β = 500, 128×128, f64, 1 thread";
         let entrants = vec![
-            ("the default model's first frame".to_owned(), repeating(launch)),
-            ("ground state, β = 500, 128×128, f64, 1 thread".to_owned(), repeating(ground_state)),
-            (format!("a slider that reshapes a wall on {size}"), repeating(slide)),
+            Entrant::new("the default model's first frame", &self.meter, || Ok(repeating(launch)))?,
+            Entrant::new(trap, &self.cpu_meter, || Ok(repeating(ground_state)))?,
+            Entrant::new(&format!("a slider that reshapes a wall on {size}"), &self.meter, slider)?,
         ];
         race(entrants, self.seconds)
+    }
+
+    fn stepper<'a>(
+        &self,
+        size: Size,
+        backend: &Backend,
+        meter: &'a Meter,
+    ) -> Result<Entrant<'a>, Failure> {
+        Entrant::new(&backend.description(), meter, || Ok(stepping(self.bare(size, backend)?)))
     }
 
     fn bare(&self, size: Size, backend: &Backend) -> Result<Simulation, Failure> {

@@ -14,6 +14,8 @@ use self::workload::Size;
 use crate::cli;
 use crate::config::Settings;
 use crate::failure::Failure;
+use crate::resources::Monitoring;
+use crate::resources::meter::{Figures, Meter};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -63,7 +65,10 @@ impl Group {
         let row = |timing: &Timing| {
             let ratio = self.ratio_of(timing).map(|ratio| format!("{ratio:6.2} times {word}"));
             let (case, micros) = (&timing.case, timing.seconds * 1e6);
-            format!("  {case:48}{micros:10.0} µs {}", ratio.unwrap_or_default())
+            let memory =
+                both(timing.peak_bytes, |bytes| format!("{:7.1} MiB", bytes as f64 / 1048576.0));
+            let energy = both(timing.joules, |joules| format!("{:9.3} mJ", joules * 1e3));
+            format!("  {case:48}{micros:10.0} µs {:22}{memory}{energy}", ratio.unwrap_or_default())
                 .trim_end()
                 .to_owned()
         };
@@ -72,12 +77,21 @@ impl Group {
     }
 }
 
+/// The host's figure and the GPU's, where each is known.
+fn both<T>(figures: Figures<T>, show: impl Fn(T) -> String) -> String {
+    let gpu = figures.gpu.map(|figure| format!(" {} GPU", show(figure)));
+    figures.host.map(show).unwrap_or_default() + &gpu.unwrap_or_default()
+}
+
 pub fn run(args: Args, settings: &Settings) -> Result<(), Failure> {
     if cfg!(debug_assertions) {
         tracing::warn!("this is a debug build, so its ratios mean little; build with --release");
     }
+    let (monitoring, chosen) = (Monitoring::new(settings)?, settings.backend()?);
     let bench = Bench {
-        chosen: settings.backend()?,
+        meter: Meter::new(&monitoring, chosen.name() == "cuda"),
+        cpu_meter: Meter::new(&monitoring, false),
+        chosen,
         one_thread: Backend::open(BackendChoice::Cpu, 1)?,
         precision: settings.precision().unwrap_or(Precision::F32),
         seconds: args.seconds,
@@ -111,7 +125,15 @@ pub fn run(args: Args, settings: &Settings) -> Result<(), Failure> {
     let json_of = |group: &Group| {
         let timings = group.timings.iter().map(|timing| {
             let ratio = group.ratio_of(timing);
-            serde_json::json!({ "case": timing.case, "seconds": timing.seconds, "ratio": ratio })
+            serde_json::json!({
+                "case": timing.case,
+                "seconds": timing.seconds,
+                "ratio": ratio,
+                "peak_host_bytes": timing.peak_bytes.host,
+                "peak_gpu_bytes": timing.peak_bytes.gpu,
+                "host_joules": timing.joules.host,
+                "gpu_joules": timing.joules.gpu,
+            })
         });
         let timings: Vec<_> = timings.collect();
         serde_json::json!({ "title": group.title, "ratio": group.ratio, "timings": timings })
