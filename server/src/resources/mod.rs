@@ -77,12 +77,7 @@ impl Monitoring {
             *kept.lock().unwrap_or_else(PoisonError::into_inner) = sample;
             Ok(())
         };
-        let sampling = self.period().map(|period| self.start(period, keep)).transpose()?;
-        // Nobody will read a last sample, so an exit need not wait for one.
-        let _sampling = sampling.map(|mut sampling| {
-            sampling.thread = None;
-            sampling
-        });
+        let _sampling = self.period().map(|period| self.start(period, keep)).transpose()?;
         Ok(Newest { sample, _sampling })
     }
 

@@ -10,7 +10,7 @@ use super::survey::{Report, Row};
 const FORMAT: u32 = 1;
 /// In characters. JSON has the whole text.
 const LONGEST_CELL: usize = 200;
-pub const NOTHING: &str = "No process here is on a GPU, a super_hydro or a Jupyter kernel.";
+pub const NOTHING: &str = "Nothing to list.";
 
 pub fn text(report: &Report, choice: &Choice) -> String {
     let table = Table::new(report, choice);

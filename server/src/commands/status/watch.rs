@@ -35,13 +35,18 @@ pub fn run(surveyor: Surveyor, choice: Choice, interval: Duration) -> Result<(),
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, is_stopped.clone()).map_err(Failure::other)?;
     }
-    let (wishes, reports) = collect(surveyor, choice.columns.clone(), interval);
-    let mut view = View { choice, wishes, report: None, top: 0, left: 0, page: 1, keys_top: None };
-    let outcome = ratatui::try_init()
-        .map_err(unusable)
-        .and_then(|mut terminal| view.run(&mut terminal, &reports, &is_stopped));
-    let _ = ratatui::try_restore();
-    outcome
+    let ((wishes, wished), (post, reports)) = (mpsc::channel(), mpsc::channel());
+    let columns = choice.columns.clone();
+    thread::scope(|scope| {
+        scope.spawn(move || collect(surveyor, columns, interval, &wished, &post));
+        let mut view =
+            View { choice, wishes, report: None, top: 0, left: 0, page: 1, keys_top: None };
+        let outcome = ratatui::try_init()
+            .map_err(unusable)
+            .and_then(|mut terminal| view.run(&mut terminal, &reports, &is_stopped));
+        let _ = ratatui::try_restore();
+        outcome
+    })
 }
 
 fn unusable(error: io::Error) -> Failure {
@@ -53,18 +58,16 @@ fn collect(
     mut surveyor: Surveyor,
     mut columns: Columns,
     interval: Duration,
-) -> (Sender<Columns>, Reports) {
-    let ((wish, wishes), (post, reports)) = (mpsc::channel(), mpsc::channel());
-    thread::spawn(move || {
-        while post.send(surveyor.report(&columns)).is_ok() {
-            match wishes.recv_timeout(interval) {
-                Ok(wished) => columns = wishes.try_iter().last().unwrap_or(wished),
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return,
-            }
+    wishes: &Receiver<Columns>,
+    post: &Sender<Result<Report, Failure>>,
+) {
+    while post.send(surveyor.report(&columns)).is_ok() {
+        match wishes.recv_timeout(interval) {
+            Ok(wished) => columns = wishes.try_iter().last().unwrap_or(wished),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return,
         }
-    });
-    (wish, reports)
+    }
 }
 
 struct View {
