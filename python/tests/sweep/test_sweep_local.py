@@ -134,6 +134,20 @@ def test_a_failure_is_reported_and_tried_again_but_stops_nothing(tmp_path):
     assert (again["status"], again["error"][1]) == (["failed", "done", "done"], None)
 
 
+def test_a_blow_up_gives_its_cause_and_no_vanished_path(tmp_path):
+    values = {"Nx": 32, "Ny": 32, "cooling": 0, "dt": 50}
+    table = sweep.run(sweep.Sweep(model="gpe.BEC", steps=500, parameters=values), tmp_path)
+    [error] = table["error"]
+    assert "smaller dt" in error and "observables.csv" not in error
+    assert table["energy"] == [None]
+
+
+def test_a_model_with_no_name_keeps_that_of_its_file(tmp_path):
+    model = tmp_path / "bowl.toml"
+    model.write_text((FIXTURES / "trap.toml").read_text().replace('name = "trap"', ""))
+    assert sweep.run(trap(model=model, grid={}), tmp_path)["model"] == ["bowl"]
+
+
 def test_text_stays_text_in_the_table(tmp_path):
     model = tmp_path / "-a 'b' $c.toml"
     name = '=SUM(1,2) "é"'

@@ -39,7 +39,10 @@ def source_of(module: str) -> str:
 def prepare(sweep: Sweep, binary: StrPath | None) -> Study:
     program = find_binary(binary)
     description = json.loads(_describe(program, sweep.model, "--json"))
-    text = _describe(program, sweep.model, "--source")
+    text = _describe(program, sweep.model, "--source").removeprefix("\ufeff")
+    if "name" not in parse_toml(text):
+        # It was named after its file, which does not travel.
+        text = f"name = {spelled(description['name'])}\n{text}"
     names = _true_names(sweep, description)
     files, unmoved = _inputs(sweep, text, description["file"])
     contents = {name: hashlib.sha256(data).hexdigest() for name, data in (files | unmoved).items()}
@@ -110,7 +113,7 @@ def _inputs(
 
 
 def _files_named(model_text: str) -> list[str]:
-    model = parse_toml(model_text.removeprefix("\ufeff"))
+    model = parse_toml(model_text)
     entries = [*model.get("data", {}).values(), model.get("start", {}).get("file")]
     return [entry for entry in entries if isinstance(entry, str)]
 

@@ -76,7 +76,7 @@ def tabulate(study: Study, store: Store) -> Table:
         summary = store.summary(run.key)
         error = None if summary else store.error(run.key)
         row["status"] = "done" if summary else "pending" if error is None else "failed"
-        for name, value in (_results(summary) if summary else {}).items():
+        for name, value in (_results(summary) if summary else dict.fromkeys(_FIRST)).items():
             row[f"result_{name}" if name in row else name] = value
         rows.append(row | {"run": f"runs/{run.key}", "error": error})
     columns = list(dict.fromkeys(name for row in rows for name in row))

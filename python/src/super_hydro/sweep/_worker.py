@@ -11,6 +11,7 @@ import io
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -55,7 +56,10 @@ def execute(
             command += [str(scratch / "run.toml"), f"--out={out}", f"--threads={threads}", *flags]
             status = _supervise(command, scratch / "log", gpus, stop)
             if status != 0:
-                return failure(complaint(status, (scratch / "log").read_bytes()))
+                reason = complaint(status, (scratch / "log").read_bytes())
+                # The scratch folder is about to go, so nothing may point into it.
+                reason = reason.partition(" The observables until then")[0]
+                return failure(reason.replace(name + os.sep, ""))
             if not kit["keep_psi"]:
                 (out / "psi.npy").unlink()
             files = (path for path in sorted(out.rglob("*")) if path.is_file())
@@ -96,9 +100,9 @@ def complaint(status: int, stderr: bytes) -> str:
     """Why the program stopped, on one line."""
     said = " ".join(stderr.decode(errors="replace").split())
     if status < 0 or 128 < status < 160:
-        signal = -status if status < 0 else status - 128
-        hint = " The machine may have run out of memory." if signal == 9 else ""
-        return f"killed by signal {signal}.{hint} {said}".strip()
+        number = -status if status < 0 else status - 128
+        hint = " The machine may have run out of memory." if number == 9 else ""
+        return f"killed by signal {number}.{hint} {said}".strip()
     return (
         said.split("error: ", 1)[-1].replace("--set: ", "")
         or f"the program ended with status {status}."
@@ -120,6 +124,8 @@ def _parcel(files: dict[str, bytes]) -> bytes:
 
 def array_element(payload: str) -> int:
     """Does this Slurm array element's share of the runs, and returns its exit status."""
+    # So that scancel and the time limit leave no scratch folder.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("cancelled"))
     job = json.loads(base64.b64decode(payload))
     index = os.environ.get("SLURM_ARRAY_TASK_ID", "")
     if not index.isdecimal() or int(index) >= job["elements"]:
