@@ -36,6 +36,10 @@ export function setUpStatus(session, { view, meter }) {
     ]);
     byId("status-speed").textContent = session.joined ? line([state.backend, ...pace]) : "";
 
+    // The loops' labels are painted, so a screen reader needs them as text too.
+    const readings = line(view.scene.loops.map(({ label }) => label));
+    if (byId("readings").textContent !== readings) byId("readings").textContent = readings;
+
     if (byId("facts").closest("[hidden]")) return;
     const facts = {
       Time: brief(frame.time, 5),

@@ -24,7 +24,7 @@ use tokio::time::timeout;
 
 use super::gate::{Ending, Gate, Incoming, Outgoing};
 use super::places::Place;
-use super::{figures, guard, page};
+use super::{addresses, figures, guard, page};
 use crate::live::hub::Health;
 
 const POLICY: &str = "default-src 'self'; img-src 'self' blob: data:; media-src blob:; \
@@ -34,6 +34,7 @@ const SOCKET_BUFFER: usize = 16 << 10;
 
 pub fn routes(gate: Arc<Gate>, more: Router) -> Router {
     Router::new()
+        .route("/addresses", get(addresses::list))
         .route("/healthz", get(health))
         .route("/metrics", get(figures::metrics))
         .route("/status", get(figures::status))

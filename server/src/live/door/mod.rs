@@ -1,5 +1,6 @@
 //! The front door: one port for ZMQ, HTTP and WebSocket, told apart by the first byte.
 
+mod addresses;
 mod figures;
 pub mod gate;
 mod guard;
@@ -54,7 +55,10 @@ pub async fn bind(host: &str, port: u16) -> Result<TcpListener, Failure> {
 /// Accepts connections for ever. Dropping it frees the port.
 pub async fn keep(listener: TcpListener, gate: Arc<Gate>, more_routes: axum::Router) {
     let mut places = Places::new(gate.limits.connections);
-    let routes = http::routes(gate.clone(), more_routes);
+    let mut routes = http::routes(gate.clone(), more_routes);
+    if let Ok(address) = listener.local_addr() {
+        routes = routes.layer(axum::Extension(addresses::Listening(address)));
+    }
     loop {
         let (stream, peer) = match listener.accept().await {
             Ok(accepted) => accepted,
