@@ -2,6 +2,9 @@
 
 import "./page/picture.js";
 import "./page/stirring.js";
+import "./page/tools.js";
 import "./page/controls.js";
+import "./page/invite.js";
+import "./page/access.js";
 import "./page/files.js";
 import "./page/faults.js";

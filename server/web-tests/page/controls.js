@@ -164,7 +164,7 @@ pageTest(
     const tokens = readFileSync(`${lab.server.home}/super_hydro/tokens.toml`, "utf8");
     const tokenOf = (role) => new RegExp(`^${role} = "(.+)"`, "m").exec(tokens)[1];
     for (const [role, tools] of [
-      ["stir", "Stir Attract Boat Loop"],
+      ["stir", "Stir Attract Vortex Pair Wall Erase Cool Boat Loop"],
       ["watch", "Boat Loop"],
     ]) {
       const page = await lab.open(`?model=gpe.BEC&token=${tokenOf(role)}`);
@@ -174,7 +174,7 @@ pageTest(
       assert.equal(await labels("#tools label"), tools);
       assert.equal(await labels("#tabs label"), "View Plots Save");
       await openTab(page, "Save");
-      assert.doesNotMatch(await labels("button"), /Models|Pause|Reset|Load|Quit/);
+      assert.doesNotMatch(await labels("button"), /Models|Invite|Rewind|Pause|Reset|Load|QR|Quit/);
       assert.match(await page.title(), /Hello/);
       await page.close();
     }

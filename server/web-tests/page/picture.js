@@ -3,6 +3,7 @@ import { isNear, openTab, untilPicture } from "../support/actions.js";
 import { densityColours, phaseColours } from "../../web/view/palettes.js";
 import { until } from "../support/browser.js";
 import { pageTest } from "../support/lab.js";
+import { startMiddleman } from "../support/middleman.js";
 
 function withoutWebGl() {
   const getContext = HTMLCanvasElement.prototype.getContext;
@@ -237,4 +238,43 @@ pageTest("the plots show the server's numbers, even while paused", async (lab) =
   });
   await page.locator("#plots").getByText("vortices 2").waitFor();
   await page.locator("#plots").getByText("sound").waitFor();
+});
+
+for (const [painter, script] of [["WebGL2"], ["Canvas 2D", withoutWebGl]]) {
+  pageTest(
+    `${painter}: momentum space shows a stream's wavevector, beside the fluid`,
+    async (lab) => {
+      const observer = await lab.prepare("stream");
+      const slanted = observer.latest.model.text.replace("4*pi*x/Lx", "24*pi*x/Lx + 8*pi*y/Ly");
+      await observer.ask("edit", { text: slanted });
+      const page = await lab.open("", { script, viewport: { width: 800, height: 400 } });
+      await page.keyboard.press("6");
+      // The plot is 296 pixels square about (600, 200), and spans k from −π to π.
+      const peak = [(600 + (296 * 12) / 96) / 800, (200 - (296 * 4) / 64) / 400];
+      await untilPicture(page, "one peak is up and to the right", (now) => {
+        const hot = now.where((red, green, blue) => red > 200 && blue < 120);
+        return hot.length > 0 && hot.every((at) => isNear(at, peak, 0.02));
+      });
+
+      // The fluid now fills the left half, and only it can be touched.
+      await page.mouse.click(600, 200);
+      await page.mouse.move(100, 200);
+      await page.mouse.down();
+      await until("the finger is on the fluid", () =>
+        observer.touches.some(({ target }) => isNear(target, [0.25, 0.5])),
+      );
+      assert.equal(observer.touches.length, 1);
+    },
+  );
+}
+
+pageTest("deflated pictures are read, by a worker", async (lab) => {
+  await lab.prepare("stream");
+  const middleman = (lab.middleman = await startMiddleman(lab.server, true));
+  const page = await lab.open("", { script: middleman.script, bypassCSP: true });
+  await page.keyboard.press("3");
+  await untilPicture(page, "the phase shows", (now) =>
+    matches(now.colour(0.625, 0.5), phaseColours(), 64, 24),
+  );
+  assert.equal(page.workers().length, 1);
 });

@@ -1,60 +1,84 @@
-// Prints the size of a first load, and the script time of a frame at 512² in each view.
+// Prints the size of a first load, and the script time of a frame at 512² in each view. It fails if
+// either misses its target.
 
+import { startMiddleman } from "../support/middleman.js";
 import { inStudio } from "./studio.js";
 
-const SECONDS = 6;
+const SECONDS = 5;
+const MOST_BYTES = 300_000;
+const MOST_MILLISECONDS = 4;
+const VIEWS = { relief: "1", both: "4" };
 
-await inStudio({ width: 512, height: 512 }, async ({ page, observer, start }) => {
+async function measure({ page, server, observer, start }) {
   const bytes = await page.evaluate(() =>
     performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0),
   );
-  console.log(`first load: ${Math.round(bytes / 1000)} kB`);
+  report(`first load: ${Math.round(bytes / 1000)} kB`, bytes < MOST_BYTES);
 
-  // A busy machine looks like a slow link, so the server would deflate. `--deflate` lets it.
-  if (!process.argv.includes("--deflate")) {
-    await page.addInitScript(() => delete window.DecompressionStream);
-    await page.reload();
-  }
-  await start("gpe.BEC", { Nx: 512, Ny: 512, speed: 10 });
+  await start("gpe.Turbulence", { Nx: 512, Ny: 512, speed: 10, tracer_particles: 1000 });
   await observer.ask("watch", { fps: 0 });
   await observer.ask("go");
-  await page.evaluate(() => {
-    const { send } = WebSocket.prototype;
-    WebSocket.prototype.send = function (bytes) {
-      if (String.fromCharCode(...bytes).includes("ack")) console.timeStamp("frame");
-      send.call(this, bytes);
-    };
-  });
   const browser = page.context().browser();
-  for (const [key, view] of [
-    ["1", "relief"],
-    ["4", "both"],
-  ]) {
-    await page.keyboard.press(key);
-    // The first seconds warm the compiler up.
-    await page.waitForTimeout(SECONDS * 500);
-    await browser.startTracing(page, { categories: ["devtools.timeline", "v8.execute"] });
-    await page.waitForTimeout(SECONDS * 1000);
-    const { traceEvents } = JSON.parse(await browser.stopTracing());
-    // Software WebGL draws only some of the frames that arrive, so each has its own count.
-    const count = (kind) => traceEvents.filter(({ name }) => name === kind).length;
-    const { drawing, other } = scriptMilliseconds(traceEvents);
-    const [read, draw] = [other / count("TimeStamp"), drawing / count("FireAnimationFrame")];
-    console.log(`${view}: ${read.toFixed(1)} ms to read a frame, ${draw.toFixed(1)} ms to draw it`);
+  await page.close();
+  for (const deflates of [false, true]) {
+    const middleman = await startMiddleman(server, deflates);
+    const page = await browser.newPage({ viewport: { width: 512, height: 512 }, bypassCSP: true });
+    await page.addInitScript(stampFrames);
+    await page.addInitScript(middleman.script);
+    await page.goto(server.origin);
+    await page.locator("#status-speed:not(:empty)").waitFor({ state: "attached" });
+    for (const [view, key] of Object.entries(VIEWS)) {
+      await page.keyboard.press(key);
+      // The first seconds warm the compiler up.
+      await page.waitForTimeout(SECONDS * 1000);
+      await browser.startTracing(page, { categories: ["devtools.timeline", "v8.execute"] });
+      await page.waitForTimeout(SECONDS * 1000);
+      const { read, draw, worker } = perFrame(JSON.parse(await browser.stopTracing()).traceEvents);
+      const [total, ...parts] = [read + draw, read, draw, worker].map((ms) => ms.toFixed(1));
+      report(
+        `${view}${deflates ? ", deflated" : ""}: ${total} ms ` +
+          `(${parts[0]} to read, ${parts[1]} to draw), and ${parts[2]} ms in the worker`,
+        read + draw < MOST_MILLISECONDS,
+      );
+    }
+    await page.close();
+    middleman.close();
   }
-});
+}
+
+function report(text, isMet) {
+  console.log(isMet ? text : `${text}: over the target`);
+  if (!isMet) process.exitCode = 1;
+}
+
+/** Marks each frame in the trace, as the page acknowledges it. */
+function stampFrames() {
+  const { send } = WebSocket.prototype;
+  WebSocket.prototype.send = function (bytes) {
+    if (String.fromCharCode(...bytes).includes("ack")) console.timeStamp("frame");
+    send.call(this, bytes);
+  };
+}
 
 /** CPU time in callbacks and promises, so that other work on the machine is not counted. */
-function scriptMilliseconds(traceEvents) {
-  const spans = traceEvents.filter(
-    ({ name, tdur }) => tdur && /^(FireAnimationFrame|FunctionCall|RunMicrotasks)$/.test(name),
-  );
-  const total = { drawing: 0, other: 0 };
-  let countedTo = 0;
-  for (const { name, ts, dur, tdur } of spans.sort((one, other) => one.ts - other.ts)) {
-    if (ts < countedTo) continue;
-    total[name === "FireAnimationFrame" ? "drawing" : "other"] += tdur / 1000;
-    countedTo = ts + dur;
+function perFrame(traceEvents) {
+  const named = (kind) => traceEvents.filter(({ name }) => name === kind);
+  const spans = ["FireAnimationFrame", "FunctionCall", "RunMicrotasks"].flatMap(named);
+  const [frames, drawings] = [named("TimeStamp"), named("FireAnimationFrame")];
+  const total = { read: 0, draw: 0, worker: 0 };
+  const countedTo = {};
+  for (const { name, tid, ts, dur, tdur } of spans.sort((one, other) => one.ts - other.ts)) {
+    if (!tdur || ts < countedTo[tid]) continue;
+    const part = name === "FireAnimationFrame" ? "draw" : "read";
+    total[tid === frames[0].tid ? part : "worker"] += tdur / 1000;
+    countedTo[tid] = ts + dur;
   }
-  return total;
+  // Software WebGL draws only some of the frames that arrive, so each has its own count.
+  return {
+    read: total.read / frames.length,
+    draw: total.draw / drawings.length,
+    worker: total.worker / frames.length,
+  };
 }
+
+await inStudio({ width: 512, height: 512 }, measure);

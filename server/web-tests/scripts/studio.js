@@ -6,16 +6,17 @@ import { startServer } from "../support/server.js";
  * Runs `shoot` with the real page on the real server. The fluid is stepped by hand, so what is
  * recorded does not depend on this machine's speed.
  */
-export async function inStudio(viewport, shoot) {
+export async function inStudio(viewport, shoot, options = {}) {
   const server = await startServer();
   const browser = await launchBrowser();
   const observer = await Observer.join(server);
   try {
-    const page = await browser.newPage({ viewport });
+    const page = await browser.newPage({ viewport, ...options });
     await page.goto(server.origin);
     await page.locator("#status-speed:not(:empty)").waitFor({ state: "attached" });
     const studio = {
       page,
+      server,
       observer,
       async start(model, values) {
         await observer.ask("load", { model, values });

@@ -6,13 +6,18 @@ import { PNG } from "pngjs";
 /** Long, since a loaded machine must not fail a test. Nothing waits this long when all is well. */
 export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
-export function launchBrowser() {
-  const names = ["chromium", "chromium-browser", "google-chrome"];
+/** The program that an environment variable names, or else the first of these on the path. */
+export function findProgram(variable, names) {
   const folders = process.env.PATH.split(path.delimiter);
-  const executablePath =
-    process.env.CHROMIUM ??
+  const found =
+    process.env[variable] ??
     names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find(existsSync);
-  if (!executablePath) throw new Error("Install chromium, or set CHROMIUM to a browser's path.");
+  if (!found) throw new Error(`Install ${names[0]}, or set ${variable} to its path.`);
+  return found;
+}
+
+export function launchBrowser() {
+  const executablePath = findProgram("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]);
   // The overlay is far quicker on the plain CPU than on an emulated GPU.
   const args = [
     "--enable-unsafe-swiftshader",

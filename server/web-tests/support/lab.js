@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { after, before, test } from "node:test";
-import { PATIENCE_MS, launchBrowser, until } from "./browser.js";
-import { Observer } from "./observer.js";
+import { PATIENCE_MS, launchBrowser } from "./browser.js";
+import { Observer, modelText } from "./observer.js";
 import { startServer } from "./server.js";
 
 /** The test models' shape, so that their box fills the window exactly. */
@@ -12,9 +11,7 @@ let browser;
 before(async () => (browser = await launchBrowser()));
 after(() => browser?.close());
 
-export function modelText(name) {
-  return readFileSync(new URL(`../models/${name}.toml`, import.meta.url), "utf8");
-}
+export { modelText };
 
 /** A test with a server of its own. It fails on any console error, or request to another host. */
 export function pageTest(name, body, serverOptions) {
@@ -40,19 +37,12 @@ class Lab {
   /** Joins as a second client, and holds a test model at its first step. */
   async prepare(model, values = {}) {
     this.observer = await Observer.join(this.server);
-    await this.observer.ask("pause");
-    await this.observer.ask("load", {
-      text: modelText(model),
-      values: { tracer_particles: 0, speed: 50, ...values },
-    });
-    await this.observer.ask("pause");
-    await this.observer.ask("reset");
-    await until("a frame comes", () => this.observer.latest.frame?.grid[0] === 96);
+    await this.observer.hold(model, values);
     return this.observer;
   }
 
   /** Opens the page, and waits for its first picture. `script` runs in it before its own code. */
-  async open(query = "", { script, ...options } = {}) {
+  async open(query = "", { script, origin = this.server.origin, ...options } = {}) {
     const context = await browser.newContext({ viewport: VIEWPORT, ...options });
     this.#contexts.push(context);
     context.setDefaultTimeout(PATIENCE_MS);
@@ -66,10 +56,11 @@ class Lab {
     });
     const checkHost = (link) => {
       const { host } = new URL(link.url().replace(/^blob:/, ""));
-      if (host !== new URL(this.server.origin).host) this.complaints.push(link.url());
+      const expected = [new URL(origin).host, this.middleman?.host];
+      if (!expected.includes(host)) this.complaints.push(link.url());
     };
     page.on("request", checkHost).on("websocket", checkHost);
-    await page.goto(`${this.server.origin}/${query}`);
+    await page.goto(`${origin}/${query}`);
     await page.locator("#status-speed:not(:empty)").waitFor({ state: "attached" });
     return page;
   }
@@ -77,6 +68,7 @@ class Lab {
   async close() {
     for (const context of this.#contexts) await context.close();
     this.observer?.close();
+    this.middleman?.close();
     await this.server.stop();
   }
 }

@@ -1,12 +1,18 @@
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import WebSocket from "ws";
 import { decodeMessage, encodeMessage } from "../../web/wire/codec.js";
 import { until } from "./browser.js";
+
+export function modelText(name) {
+  return readFileSync(new URL(`../models/${name}.toml`, import.meta.url), "utf8");
+}
 
 /** A second client, through which a test sets up the server and reads its true state. */
 export class Observer {
   /** The latest message of each type. */
   latest = {};
+  onFrame = () => {};
   #socket;
   #waiting = new Map();
   #lastId = 0;
@@ -43,6 +49,18 @@ export class Observer {
     return reply;
   }
 
+  /** Holds a test model at its first step. */
+  async hold(model, values = {}) {
+    await this.ask("pause");
+    await this.ask("load", {
+      text: modelText(model),
+      values: { tracer_particles: 0, speed: 50, ...values },
+    });
+    await this.ask("pause");
+    await this.ask("reset");
+    await until("a frame comes", () => this.latest.frame?.grid[0] === 96);
+  }
+
   /** Advances by a span of simulated time, however slow the machine is. */
   advance(time) {
     return this.ask("step", { steps: Math.ceil(time / this.state.dt) });
@@ -72,6 +90,7 @@ export class Observer {
       this.latest[message.type] = message;
       if (message.type === "ping") this.#send({ type: "pong", ping: message.ping });
       if (message.type === "frame") this.#send({ type: "ack", frame: message.frame });
+      if (message.type === "frame") this.onFrame(message);
       this.#waiting.get(message.id)?.(message);
     });
     // Some tests kill the server.

@@ -52,7 +52,7 @@ export async function startServer({ port = 0, flags = [] } = {}) {
   return {
     home,
     port: Number(chosenPort),
-    origin: `http://${host}:${chosenPort}`,
+    origin: `http://${host.replace("0.0.0.0", "127.0.0.1")}:${chosenPort}`,
     exited,
     async stop() {
       kill();

@@ -1,0 +1,90 @@
+import assert from "node:assert/strict";
+import { fluidPixels } from "../support/browser.js";
+import { openTab } from "../support/actions.js";
+import { pageTest } from "../support/lab.js";
+
+const CONTROLS = "button, input, select, textarea, summary, [tabindex]";
+
+/** The controls that Tab never comes to. One radio button stands for its group. */
+async function missedByTab(page) {
+  const count = await page.evaluate((selector) => {
+    const scope = document.querySelector("dialog[open]") ?? document;
+    window.missed = [...scope.querySelectorAll(selector)].filter((control) => {
+      const isPassedOver = control.disabled || (control.type === "radio" && !control.checked);
+      return control.checkVisibility() && !isPassedOver;
+    });
+    window.onkeyup = () =>
+      (window.missed = window.missed.filter((each) => each !== document.activeElement));
+    return window.missed.length;
+  }, CONTROLS);
+  assert.ok(count > 0);
+  for (let press = 0; press < count + 3; press++) await page.keyboard.press("Tab");
+  return page.evaluate(() => window.missed.map((control) => control.outerHTML));
+}
+
+pageTest("every control has a name, and the keyboard reaches it", async (lab) => {
+  await lab.prepare("pair");
+  const page = await lab.open("", { viewport: { width: 640, height: 360 } });
+  for (const key of ["Tab", "l", "Enter"]) await page.keyboard.press(key);
+  await page.getByRole("status").getByText("Circulation 0 h/m").waitFor({ state: "attached" });
+  await page.$eval("#scrubber", (scrubber) => (scrubber.hidden = false));
+  const nameless =
+    /^\s*- (button|radio|checkbox|slider|textbox|combobox|application|dialog)(?! ").*/gm;
+  assert.match("  - slider: 3", nameless);
+  for (const tab of ["Model", "View", "Edit", "Save"]) {
+    await openTab(page, tab);
+    assert.deepEqual((await page.locator("body").ariaSnapshot()).match(nameless), null);
+  }
+  assert.deepEqual(await missedByTab(page), []);
+});
+
+pageTest("with reduced motion, only the fluid moves", async (lab) => {
+  const observer = await lab.prepare("stream", { tracer_particles: 1000 });
+  const page = await lab.open("", { reducedMotion: "reduce" });
+  await page.locator("#hint-finger").waitFor();
+  await observer.advance(20);
+  assert.equal(await page.evaluate(() => document.getAnimations().length), 0);
+  assert.equal(await page.isChecked("#tracers"), false);
+  assert.equal(await page.isChecked("#trails"), false);
+  assert.deepEqual(
+    (await fluidPixels(page)).where((red) => red > 40),
+    [],
+  );
+  await page.emulateMedia({ reducedMotion: "no-preference" });
+  await page.waitForFunction(() => document.getAnimations().length > 0);
+});
+
+pageTest("no control is cut off or covered, from a phone to a 4K wall", async (lab) => {
+  await lab.prepare("halves");
+  const page = await lab.open();
+  await page.keyboard.press("b");
+  await page.mouse.click(240, 120);
+  // Only the layout matters here, and painting 4K in software is slow.
+  await page.$eval("#fluid", (fluid) => (fluid.hidden = true));
+  await page.$eval("#scrubber", (scrubber) => (scrubber.hidden = false));
+  for (const [width, height] of [
+    [320, 568],
+    [390, 844],
+    [844, 390],
+    [1024, 768],
+    [1366, 650],
+    [1080, 1920],
+    [3840, 2160],
+  ]) {
+    await page.setViewportSize({ width, height });
+    const faults = await page.$$eval("#stage :is(button, input)", (controls) =>
+      controls.flatMap((control) => {
+        if (!control.checkVisibility()) return [];
+        const { left, top, right, bottom, width, height } = control.getBoundingClientRect();
+        const isOnTop = control.contains(
+          document.elementFromPoint(left + width / 2, top + height / 2),
+        );
+        const isWithin = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
+        return isOnTop && isWithin && Math.min(width, height) >= 24
+          ? []
+          : control.id || control.value;
+      }),
+    );
+    assert.deepEqual(faults, [], `${width} × ${height}`);
+  }
+});

@@ -1,0 +1,54 @@
+import { once } from "node:events";
+import { deflateSync } from "node:zlib";
+import WebSocket, { WebSocketServer } from "ws";
+import { decode, encode } from "../../web/vendor/msgpack.js";
+
+/**
+ * Stands between a page and its server, and holds pictures at full size. With `deflates` it packs
+ * them as the server does for a slow link. The page needs `bypassCSP`, and `script` run in it.
+ */
+export async function startMiddleman(server, deflates) {
+  const door = new WebSocketServer({ host: "127.0.0.1", port: 0 });
+  await once(door, "listening");
+  door.on("connection", (page) => {
+    const far = new WebSocket(`${server.origin}/ws`).on("error", () => page.terminate());
+    const opened = new Promise((resolve) => far.once("open", resolve));
+    page.on("close", () => far.terminate());
+    page.on("message", async (bytes) => {
+      const message = decode(bytes);
+      if (message.type === "watch") Object.assign(message, { adapt: false, deflate: false });
+      await opened;
+      far.send(encode(message));
+    });
+    far.on("message", (bytes) => {
+      const message = decode(bytes);
+      if (!deflates || message.type !== "frame") return page.send(bytes);
+      for (const { density, phase } of message.pictures) [density, phase].forEach(deflate);
+      page.send(encode(message));
+    });
+  });
+  const host = `127.0.0.1:${door.address().port}`;
+  return {
+    script: `window.WebSocket = class extends WebSocket {
+      constructor() { super("ws://${host}"); }
+    };`,
+    host,
+    close() {
+      for (const page of door.clients) page.terminate();
+      door.close();
+    },
+  };
+}
+
+function deflate(array) {
+  if (!array) return;
+  const width = array.dtype === "uint16" ? 2 : 1;
+  const differences = new Uint8Array(array.data.length / width);
+  for (let i = 0, last = 0; i < differences.length; i++) {
+    const highByte = array.data[width * (i + 1) - 1];
+    differences[i] = highByte - last;
+    last = highByte;
+  }
+  const data = deflateSync(differences, { level: 1 });
+  Object.assign(array, { dtype: "uint8", data, deflated: true });
+}
