@@ -35,11 +35,13 @@ kioskTest(
       readFileSync(inRepository("docs/kiosk.md"), "utf8"),
     );
     const program = `cd ${far.folder} && exec env -i HOME=${far.folder} ${BINARY}`;
-    far.write("authorized", `${options.replace(/[^"]*super_hydro/, program)} ${publicKey(lobby)}`);
+    const allowed = options
+.replace(/[^"]*super_hydro/, program).replaceAll("27400", await freePort());
+    far.write("authorized", `${allowed} ${publicKey(lobby)}`);
     far.write(
       "sshd_config",
       `ListenAddress 127.0.0.1:${port}\nHostKey ${far.folder}/key\nAuthorizedKeysFile ${far.folder}/authorized
-StrictModes no\nUsePAM no\nAuthenticationMethods publickey\nAllowTcpForwarding local\nPidFile none\n`,
+StrictModes no\nUsePAM no\nAuthenticationMethods publickey\nAllowTcpForwarding local\nAllowStreamLocalForwarding no\nPidFile none\n`,
     );
     lobby.write("known", `[127.0.0.1]:${port} ${publicKey(far)}`);
     lobby.write(

@@ -23,9 +23,10 @@ export class Pulse {
     const [screen, start] = [launched === null ? null : Number(launched), now()];
     let hasDrawn = true;
     for (; ; await pause(PERIOD_MS)) {
+      const isSeen = hasDrawn && !document.hidden;
       if (hasDrawn) requestAnimationFrame(() => (hasDrawn = true));
-      else if (this.needsDrawing) continue;
       hasDrawn = false;
+      if (!isSeen && this.needsDrawing) continue;
       const [busy, starved, complaints] = [this.isBusy, this.isStarved, this.#complaints.splice(0)];
       this.isStarved = false;
       const settled = now() - start > SETTLING_SECONDS;

@@ -55,9 +55,10 @@ const CHROMIUM_FLAGS: [&str; 20] = [
     "--disable-domain-blocking-for-3d-apis",
     "--disable-backgrounding-occluded-windows",
 ];
-const FIREFOX_PREFERENCES: [(&str, &str); 11] = [
+const FIREFOX_PREFERENCES: [(&str, &str); 12] = [
     ("browser.shell.checkDefaultBrowser", "false"),
     ("browser.aboutwelcome.enabled", "false"),
+    ("browser.newtabpage.enabled", "false"),
     ("browser.preonboarding.enabled", "false"),
     ("termsofuse.bypassNotification", "true"),
     ("browser.startup.homepage_override.mstone", "\"ignore\""),
@@ -70,6 +71,8 @@ const FIREFOX_PREFERENCES: [(&str, &str); 11] = [
 ];
 /// How much of the end of its stderr is kept, to say why it stopped.
 const LAST_WORDS: usize = 400;
+/// Chromium puts a socket 45 bytes deep in its temporary folder, and a socket's path is short.
+const LONGEST_SOCKET_FOLDER: usize = 58;
 
 pub struct Browser {
     program: PathBuf,
@@ -113,6 +116,7 @@ impl Browser {
         let name = format!("super_hydro-kiosk-{port}-profile");
         // A kiosk that was killed leaves its browser on the screen.
         kill_family(&name, None);
+        remove_leftovers(&name);
         // A fresh profile has no session to restore, and nothing in it grows for weeks.
         let folder = private_temporary_folder().map_err(cannot)?;
         let profile = folder.path().join(&name);
@@ -130,6 +134,10 @@ impl Browser {
             command.args(CHROMIUM_FLAGS).arg(profile_flag);
             // Chromium's sandbox refuses to start as root.
             command.args(is_roots(&profile).then_some("--no-sandbox"));
+        }
+        // A browser that is killed leaves its temporary files, so they go beside its profile.
+        if folder.path().as_os_str().len() <= LONGEST_SOCKET_FOLDER {
+            command.env("TMPDIR", folder.path());
         }
         for (variable, _) in std::env::vars_os() {
             if variable.to_string_lossy().starts_with("SUPER_HYDRO_") {
@@ -230,6 +238,16 @@ fn kill_family(profile: &str, first: Option<Pid>) {
     let Some(system) = processes() else { return };
     for process in family(&system, profile, first).iter().filter_map(|pid| system.process(*pid)) {
         process.kill();
+    }
+}
+
+/// Removes the temporary folders that hold a profile of this name.
+fn remove_leftovers(profile: &str) {
+    for entry in std::env::temp_dir().read_dir().into_iter().flatten().flatten() {
+        let is_ours = entry.file_name().to_string_lossy().starts_with("super_hydro");
+        if is_ours && entry.path().join(profile).is_dir() {
+            let _ = std::fs::remove_dir_all(entry.path());
+        }
     }
 }
 

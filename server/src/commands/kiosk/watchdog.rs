@@ -10,8 +10,9 @@ use super::browser::Browser;
 use crate::failure::Failure;
 use crate::live::keeper::{Backoff, Entrance};
 
-/// A browser that is starting or loading has this many times the usual patience.
-const LOADING_FACTOR: u32 = 15;
+/// A browser that is starting, and then a page that is loading, has this many times the patience.
+const STARTING_FACTOR: u32 = 15;
+const LOADING_FACTOR: u32 = 5;
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
 /// A second silence this soon means a slow machine or a sleeping screen, and not a hang.
@@ -47,7 +48,6 @@ impl Watchdog {
         loop {
             let screen = rand::random();
             self.screen.store(screen, Ordering::Relaxed);
-            self.is_settled.store(false, Ordering::Relaxed);
             let (link, since) = (entrance.link(&format!("screen={screen}")), Instant::now());
             let (why, is_silent) = match browser.launch(&link, entrance.address.port()) {
                 Ok(mut window) => tokio::select! {
@@ -67,12 +67,10 @@ impl Watchdog {
 
     /// Patience doubles for each of the last browsers' `silences`, until this one has proved itself.
     async fn until_silent(&self, patience: Duration, silences: &mut u32) {
-        let since = Instant::now();
-        loop {
-            let factor = if self.is_settled.load(Ordering::Relaxed) { 1 } else { LOADING_FACTOR };
-            if timeout(patience * (factor << *silences), self.heard.notified()).await.is_err() {
-                return;
-            } else if since.elapsed() > RELAPSE {
+        let (since, mut factor) = (Instant::now(), STARTING_FACTOR);
+        while timeout(patience * (factor << *silences), self.heard.notified()).await.is_ok() {
+            factor = if self.is_settled.load(Ordering::Relaxed) { 1 } else { LOADING_FACTOR };
+            if since.elapsed() > RELAPSE {
                 *silences = 0;
             }
         }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super_hydro_client::wire::{Command, Role};
+use super_hydro_client::wire::{Command, Listing, Message, Role};
 use super_hydro_client::{Client, Options};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep};
@@ -82,6 +82,8 @@ pub struct Keeper {
 struct Source {
     upstream: Upstream,
     backend: String,
+    /// As the last probe found them.
+    simulations: watch::Sender<Vec<Listing>>,
 }
 
 type Offer = watch::Sender<Option<Source>>;
@@ -126,7 +128,7 @@ impl Keeper {
                     outcome = attend(entrance) => outcome,
                     never = near.keep(&near_offer, patience, &switch.near_failed) => match never {},
                     never = keep_far => match never {},
-                    never = choose(&near_offer, &far_offer, &switch, &upstream, &health) => match never {},
+                    never = choose(&near_offer, &far_offer, &switch, &upstream, &health, &gate) => match never {},
                 };
                 gate.closing.send_replace(true);
                 outcome
@@ -148,6 +150,7 @@ async fn choose(
     switch: &Switch,
     upstream: &watch::Sender<Option<Upstream>>,
     health: &watch::Sender<Health>,
+    gate: &Gate,
 ) -> Infallible {
     let (mut near, mut far) = (near.subscribe(), far.subscribe());
     let mut far_since = Instant::now();
@@ -165,15 +168,21 @@ async fn choose(
             && switch.is_busy.load(Ordering::Relaxed)
             && far_since.elapsed() < LONGEST_COURTESY;
         let is_far = far.borrow().is_some() && !is_in_play;
+        let source = if is_far { &far } else { &near }.borrow().clone();
         if switch.is_far.swap(is_far, Ordering::Relaxed) != is_far || has_changed {
-            let source = if is_far { &far } else { &near }.borrow().clone();
             if let Some(Source { backend, .. }) = &source {
                 let place = if is_far { "on the far host" } else { "here" };
                 tracing::info!("computing {place}, on {backend}");
-                health.send_modify(|health| health.backend.clone_from(backend));
             }
-            upstream.send_replace(source.map(|source| source.upstream));
+            upstream.send_replace(source.as_ref().map(|source| source.upstream.clone()));
         }
+        health.send_modify(|health| {
+            health.clients = gate.sessions.load(Ordering::Relaxed);
+            health.simulations.clear();
+            if let Some(Source { backend, simulations, .. }) = source {
+                (health.backend, health.simulations) = (backend, simulations.borrow().clone());
+            }
+        });
     }
 }
 
@@ -184,7 +193,7 @@ impl Source {
         if welcome.role != Role::Control {
             return Err(Failure::input("A kiosk needs the server's control token."));
         }
-        Ok(Source { upstream, backend: welcome.backend })
+        Ok(Source { upstream, backend: welcome.backend, simulations: watch::Sender::default() })
     }
 
     /// Waits until the server fails to answer in time, or `failed` says so. Gives the reason.
@@ -194,7 +203,9 @@ impl Source {
             let options = Options { token, role: None, timeout: patience };
             let mut client = Client::connect(endpoint, options).await?;
             loop {
-                client.request(Command::List).await?;
+                if let Message::Simulations { simulations, .. } = client.request(Command::List).await? {
+                    self.simulations.send_replace(simulations);
+                }
                 sleep(PROBE_PERIOD).await;
             }
         };

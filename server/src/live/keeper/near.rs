@@ -31,6 +31,8 @@ pub fn serve_parent(setup: Setup, mut settings: Settings) -> Result<(), Failure>
         let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
         std::process::exit(0);
     });
+    // A kiosk offers neither Rewind nor recordings.
+    (settings.limits.rewind_mb, settings.limits.recording_mb) = (0, 1);
     let server = &mut settings.server;
     (server.host, server.port, server.shutdown) = ("127.0.0.1".into(), 0, None);
     (server.token, server.browser, server.is_inner) = (true, false, true);
