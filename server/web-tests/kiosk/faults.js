@@ -4,7 +4,7 @@ import { touchscreen } from "../support/actions.js";
 import { until } from "../support/browser.js";
 import { HEADLESS, Launched } from "./launched.js";
 import { PATIENT, STILL_POND, kioskTest } from "./lobby.js";
-import { POND, browserOf, engineOf, isRunning, poison } from "./rig.js";
+import { POND, browserOf, engineOf, familyOf, isRunning, poison } from "./rig.js";
 
 const TWO_PONDS = `${PATIENT}stuck_seconds = 1.5\nidle_seconds = 1000\n${STILL_POND.repeat(2)}title = "Another"\n`;
 
@@ -106,15 +106,16 @@ kioskTest("a dead or hung browser or server is replaced", SUPERVISED, async (lob
     });
   await untilMoving();
   for (const signal of ["SIGKILL", "SIGSTOP"]) {
-    const hasSettled = () => page.evaluate(() => performance.now() > 7000).catch(() => true);
+    const hasSettled = () => page.evaluate(() => performance.now() > 6000).catch(() => true);
     if (signal === "SIGSTOP") await until("the page has settled", hasSettled);
     const [engine, browser] = [engineOf(kiosk), browserOf(kiosk)];
+    const family = familyOf(browser);
     process.kill(engine.pid, signal);
-    for (const { pid } of browser.family) if (isRunning(pid)) process.kill(pid, signal);
+    for (const { pid } of family) if (isRunning(pid)) process.kill(pid, signal);
     await untilMoving(browser);
-    assert(![engine, ...browser.family].some(({ pid }) => isRunning(pid)));
+    assert(![engine, ...family].some(({ pid }) => isRunning(pid)));
   }
-  const last = [engineOf(kiosk), ...browserOf(kiosk).family];
+  const last = [engineOf(kiosk), ...familyOf(browserOf(kiosk))];
   page.close();
   kiosk.child.kill("SIGTERM");
   assert.deepEqual(await kiosk.exited, [0, null]);

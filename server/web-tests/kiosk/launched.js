@@ -30,7 +30,8 @@ export class Launched {
   /** Waits for a browser other than `old` to show the kiosk's page. */
   static async attach(kiosk, old) {
     const launched = new Launched();
-    const { pid, words } = await until("a browser starts", () => {
+    const { pid, words } = await until("a browser starts", async () => {
+      await sleep(100);
       const browser = browserOf(kiosk);
       return browser?.pid !== old?.pid && browser;
     });

@@ -1,8 +1,8 @@
 // A real kiosk in a home folder of its own, and the processes around it.
 
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
@@ -74,18 +74,24 @@ export class Home {
   }
 }
 
-export function processes() {
-  const table = execFileSync("ps", ["-Aww", "-o", "pid=,ppid=,rss=,stat=,args="], {
-    encoding: "utf8",
-    maxBuffer: 1 << 26,
-  });
-  const rows = [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +([^Z\s]\S*) +(.*)$/gm)];
-  return rows.map(([, pid, parent, kB, , words]) => ({
-    pid: +pid,
-    parent: +parent,
-    kB: +kB,
-    words,
-  }));
+/** A live process, from Linux's /proc. Polling `ps` would take the time that the soak measures. */
+export function describe(pid) {
+  const read = (name) => readFileSync(`/proc/${pid}/${name}`, "utf8");
+  try {
+    const [, parent, kB] = /^PPid:\s+(\d+)[^]*^VmRSS:\s+(\d+)/m.exec(read("status"));
+    return { pid: +pid, parent: +parent, kB: +kB, words: read("cmdline").replaceAll("\0", " ") };
+  } catch {
+    return undefined;
+  }
+}
+
+function processes() {
+  return readdirSync("/proc").flatMap((name) => (/^\d/.test(name) && describe(name)) || []);
+}
+
+/** The kiosk's child that has this among its arguments. */
+export function childOf({ child }, word) {
+  return processes().find(({ parent, words }) => parent === child.pid && words.includes(word));
 }
 
 /** The kiosk's child that computes. */
@@ -93,21 +99,19 @@ export function engineOf(kiosk) {
   return childOf(kiosk, "--engine");
 }
 
-/** The browser that the kiosk launched, with all of its processes as `family`. */
 export function browserOf(kiosk) {
-  const browser = childOf(kiosk, "--kiosk");
-  if (!browser) return undefined;
-  const [all, family] = [processes(), [browser]];
-  for (const member of family) family.push(...all.filter(({ parent }) => parent === member.pid));
-  return { ...browser, family };
+  return childOf(kiosk, "--kiosk");
 }
 
-function childOf({ child }, flag) {
-  return processes().find(({ parent, words }) => parent === child.pid && words.includes(flag));
+/** A process and all its descendants. */
+export function familyOf(first) {
+  const [all, family] = [processes(), [first]];
+  for (const member of family) family.push(...all.filter(({ parent }) => parent === member.pid));
+  return family;
 }
 
 export function isRunning(pid) {
-  return processes().some((each) => each.pid === pid);
+  return describe(pid) !== undefined;
 }
 
 /** Brings in an obstacle whose height overflows f32, so that the next step fills the field with NaN. */

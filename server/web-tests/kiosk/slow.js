@@ -9,7 +9,7 @@ import { fileURLToPath } from "node:url";
 import { touchscreen } from "../support/actions.js";
 import { until } from "../support/browser.js";
 import { PATIENT, STILL_POND, kioskTest } from "./lobby.js";
-import { BINARY, Home, processes } from "./rig.js";
+import { BINARY, Home, childOf } from "./rig.js";
 
 const inRepository = (name) => fileURLToPath(new URL(`../../../${name}`, import.meta.url));
 
@@ -36,7 +36,8 @@ kioskTest(
     );
     const program = `cd ${far.folder} && exec env -i HOME=${far.folder} ${BINARY}`;
     const allowed = options
-.replace(/[^"]*super_hydro/, program).replaceAll("27400", await freePort());
+      .replace(/[^"]*super_hydro/, program)
+      .replaceAll("27400", await freePort());
     far.write("authorized", `${allowed} ${publicKey(lobby)}`);
     far.write(
       "sshd_config",
@@ -70,9 +71,7 @@ IdentityAgent none\nUserKnownHostsFile ${lobby.folder}/known\n`,
     try {
       await untilMoves(1);
       await lobby.untilStirrable(touch);
-      const login = processes().find(
-        ({ parent, words }) => parent === kiosk.child.pid && /^ssh /.test(words),
-      );
+      const login = childOf(kiosk, "ControlMaster");
       process.kill(login.pid, "SIGKILL");
       await untilMoves(3);
       assert.match(kiosk.log, /on the far host[^]*computing here[^]*on the far host/);

@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../support/browser.js";
 import { Observer } from "../support/observer.js";
 import { HEADLESS, Launched } from "./launched.js";
-import { Home, browserOf, engineOf, poison, processes } from "./rig.js";
+import { Home, browserOf, describe, engineOf, familyOf, poison } from "./rig.js";
 
 const MINUTES = Number(process.argv[2] ?? 30);
 const LONGEST_OUTAGE_SECONDS = 5;
@@ -73,7 +73,7 @@ const FAULTS = {
   },
   async "hung browser"() {
     lastHang = Date.now();
-    page.evaluate("() => { for (;;); }").catch(() => {});
+    await page.evaluate("() => setTimeout(() => { for (;;); })");
     await newBrowser();
   },
   "dead server": () => stopEngine("SIGKILL"),
@@ -155,7 +155,7 @@ function note(name, pid, value) {
 }
 
 function weighKiosk() {
-  const { pid, kB } = processes().find(({ pid }) => pid === kiosk.child.pid);
+  const { pid, kB } = describe(kiosk.child.pid);
   note("kiosk MB", pid, kB / 1024);
 }
 
@@ -167,7 +167,7 @@ async function weighAll() {
   note(
     "browser MB",
     browser.pid,
-    browser.family.reduce((sum, { kB }) => sum + kB / 1024, 0),
+    familyOf(browser).reduce((sum, { kB }) => sum + kB / 1024, 0),
   );
   note("script MB", browser.pid, (await page.send("Runtime.getHeapUsage")).usedSize / 2 ** 20);
   note("nodes", browser.pid, (await page.send("Memory.getDOMCounters")).nodes);

@@ -30,7 +30,7 @@ const MAC_APPLICATIONS: [&str; 4] = ["Chromium", "Google Chrome", "Microsoft Edg
 /// What `BROWSER` may name that takes no browser's flags.
 const OPENERS: [&str; 4] = ["xdg-open", "open", "sensible-browser", "wslview"];
 
-const CHROMIUM_FLAGS: [&str; 20] = [
+const CHROMIUM_FLAGS: [&str; 21] = [
     "--kiosk",
     "--no-first-run",
     "--no-default-browser-check",
@@ -39,7 +39,10 @@ const CHROMIUM_FLAGS: [&str; 20] = [
     "--disable-pinch",
     "--deny-permission-prompts",
     "--disable-search-engine-choice-screen",
-    "--disable-features=Translate,OverscrollHistoryNavigation,MediaRouter",
+    // From the second line on, these are toolbars and spares that only slow a launch down.
+    "--disable-features=Translate,OverscrollHistoryNavigation,MediaRouter,OptimizationHints,\
+     PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,\
+     WebUIOmniboxAimPopup,SpareRendererForSitePerProcess",
     // No keyring prompt, on Linux or macOS.
     "--password-store=basic",
     "--use-mock-keychain",
@@ -49,6 +52,7 @@ const CHROMIUM_FLAGS: [&str; 20] = [
     "--disable-component-update",
     "--disable-sync",
     "--disable-extensions",
+    "--disable-component-extensions-with-background-pages",
     "--disable-breakpad",
     // Else WebGL is withdrawn for good after a few lost contexts.
     "--disable-gpu-process-crash-limit",
