@@ -13,8 +13,6 @@ const MEND_SECONDS = 1;
 const RELAPSE_SECONDS = 4;
 /** A server that gives no picture for this many times `hung_seconds` is replaced. */
 const STARVED_FACTOR = 10;
-/** Below this part of its speed, a fluid is made smaller even while someone is playing. */
-const WORST_PACE = 0.5;
 
 /**
  * @typedef {object} Crew
@@ -118,7 +116,7 @@ export class Director {
     if (this.isClosed || !session.joined || this.#loading > 0) return;
 
     const mayMend = isRunning && now() - this.#lastLoad > MEND_SECONDS;
-    const mayResize = hands.count === 0 && (this.#isAlone || stage.pace < WORST_PACE);
+    const mayResize = hands.count === 0 && (this.#isAlone || stage.isCrawling);
     if (mayMend && this.#fault === "again") this.next();
     else if (mayMend && (this.#fault || session.state?.paused)) this.again();
     else if (!this.#isAlone && now() - this.#lastTouch > (staff.idle_seconds ?? idle)) this.#rest();

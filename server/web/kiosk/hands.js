@@ -4,6 +4,8 @@ import { now } from "./plan.js";
 
 /** A pointer is still while it stays within this part of the screen's shorter side. */
 const JITTER = 0.01;
+/** In pixels. */
+const MOUSE_JITTER = 2;
 const CHECK_MS = 100;
 
 /**
@@ -58,7 +60,11 @@ export class Hands {
   /** @param {PointerEvent} event */
   #move(event) {
     const pointer = this.#pointers.get(event.pointerId);
-    if (!pointer) return;
+    if (!pointer) {
+      // A mouse that moves is a visitor, who needs to see its arrow.
+      if (Math.hypot(event.movementX, event.movementY) > MOUSE_JITTER) this.#isWelcome();
+      return;
+    }
     pointer.stroke?.move(this.#fluid.view.pointOf(event));
     const distance = Math.hypot(event.clientX - pointer.x, event.clientY - pointer.y);
     if (distance > JITTER * Math.min(innerWidth, innerHeight)) this.#hold(event, pointer.stroke);

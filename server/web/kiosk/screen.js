@@ -53,7 +53,6 @@ export class Screen {
     this.#scene = scene;
     this.#shape = innerWidth / innerHeight;
     this.#fluid.tools.clear();
-    if (!isNew) return;
     byId("title").textContent = scene.title;
     byId("caption").textContent = scene.caption;
     const fluids = playlistOf(this.#plan).filter(isFluid);
@@ -65,7 +64,7 @@ export class Screen {
     byId("colours").hidden = this.#mode === "both" || this.#mode === "phase";
     const palette = this.#plan.staff.palette ?? scene.fluid.palette ?? Object.keys(PALETTES)[0];
     this.#fluid.choose({ palette });
-    this.#showPhase(false);
+    this.#showPhase(!isNew && byId("colours").ariaPressed === "true");
   }
 
   /** @param {boolean} isAlone */

@@ -7,6 +7,7 @@ import { affordable, fitGrid } from "./sizing.js";
 
 /** A scene lags when it stays below this part of its speed for a whole span. */
 const LEAST_PACE = 0.85;
+const CRAWLING_PACE = 0.5;
 const LAG_SECONDS = 3;
 const TRIAL_MS = 1100;
 /** A machine is timed again after this long, so that a busy spell shrinks nothing for good. */
@@ -21,6 +22,8 @@ export class Stage {
   /** When the last frame came. */
   lastFrame = now();
   isConnected = false;
+  /** Whether the scene has lagged so badly that it is no use to a visitor. */
+  isCrawling = false;
   #session;
   /** What this server can carry of each scene. */
   #means = /** @type {Map<FluidScene, {points: number, when: number}>} */ (new Map());
@@ -72,6 +75,7 @@ export class Stage {
     const { link } = this.#session;
     this.endTrial();
     this.expectFrames();
+    this.isCrawling = false;
     this.#loaded = { scene, grid: JSON.stringify(this.#grid(scene)) };
     await link.request({ type: "load", ...this.#recipe(scene) });
     if (this.#session.state?.paused) await link.request({ type: "go" });
@@ -99,7 +103,7 @@ export class Stage {
     this.#speed = speed;
     this.#session.link.send({ type: "set", values: { speed: 0 } });
     await pause(TRIAL_MS);
-    if (this.#speed !== null) this.#learn(this.pace);
+    if (this.#speed !== null) this.#learn(this.pace, now());
     this.endTrial();
   }
 
@@ -118,16 +122,21 @@ export class Stage {
     // The server's rate is half a second old, so the first of a span may be another scene's.
     if (lag.pace >= LEAST_PACE || this.#session.state?.paused) this.expectFrames();
     else if (now() - lag.since > LAG_SECONDS) {
-      this.#learn(lag.pace);
+      // The cause may pass, so the next trial is not put off.
+      this.#learn(lag.pace, -Infinity);
+      this.isCrawling = lag.pace < CRAWLING_PACE;
       this.expectFrames();
     }
   }
 
-  /** @param {number} pace the best that the server did */
-  #learn(pace) {
+  /**
+   * @param {number} pace the best that the server did
+   * @param {number} when the time of the trial
+   */
+  #learn(pace, when) {
     if (!this.#loaded || !this.#frame || !(pace > 0)) return;
     const [Nx, Ny] = this.#frame.grid;
-    this.#means.set(this.#loaded.scene, { points: affordable(Nx * Ny, pace), when: now() });
+    this.#means.set(this.#loaded.scene, { points: affordable(Nx * Ny, pace), when });
   }
 
   /** @param {FluidScene} scene */

@@ -203,7 +203,9 @@ impl Source {
             let options = Options { token, role: None, timeout: patience };
             let mut client = Client::connect(endpoint, options).await?;
             loop {
-                if let Message::Simulations { simulations, .. } = client.request(Command::List).await? {
+                if let Message::Simulations { simulations, .. } =
+                    client.request(Command::List).await?
+                {
                     self.simulations.send_replace(simulations);
                 }
                 sleep(PROBE_PERIOD).await;
