@@ -29,6 +29,7 @@ include kernels/cuda/cuda.mk
 include bench/bench.mk
 include python/python.mk
 include packaging/packaging.mk
+include packaging/kiosk/kiosk.mk
 include packaging/manual/manual.mk
 
 .PHONY: run test test-full test-slow test-rust test-page fuzz coverage format
