@@ -5,9 +5,12 @@ asks the clouds' metadata addresses where it is, and reports to Ray's makers. No
 that, so this never starts the process.
 """
 
+import contextlib
 import os
 import sys
 from unittest import mock
+
+import psutil
 
 # Without this, Ray finds its own address by a socket aimed at a public DNS server.
 assert os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == "0"
@@ -36,6 +39,7 @@ def main():
         "health_check_timeout_ms": 30_000,
     }
     cluster = Cluster()
+    family = set()
     try:
         with mock.patch.object(Node, "start_api_server"):
             head = cluster.add_node(**node, _system_config=notice_loss_soon)
@@ -44,11 +48,14 @@ def main():
         second = cluster.add_node(**node)
         print(cluster.address, flush=True)
         if sys.stdin.readline():
+            family.update(psutil.Process().children(recursive=True))
             cluster.remove_node(second, allow_graceful=False)
             sys.stdin.read()
     finally:
-        for each in cluster.list_all_nodes():
-            each.kill_all_processes(check_alive=False, allow_graceful=False, wait=True)
+        # Agents and half-started workers outlive their node by a minute or so.
+        for process in family.union(psutil.Process().children(recursive=True)):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 if __name__ == "__main__":
