@@ -3,10 +3,12 @@ import { readFileSync, readdirSync, statSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { readAddress, writeAddress } from "../web/address.js";
+import { Courier } from "../web/tools/courier.js";
 import { lineOfError } from "../web/ui/line-of-error.js";
 import { sliderScale } from "../web/ui/slider-scale.js";
 import { circulation } from "../web/view/circulation.js";
 import { Flow } from "../web/view/flow.js";
+import { cropped, safeZoom } from "../web/view/momentum-pane.js";
 import { PALETTES, densityColours, phaseColours } from "../web/view/palettes.js";
 import { followVortices } from "../web/view/trails.js";
 
@@ -140,4 +142,39 @@ test("the whole page, thumbnails aside, is under 300 kB compressed", () => {
     .filter((file) => statSync(file).isFile());
   const bytes = files.reduce((sum, file) => sum + gzipSync(readFileSync(file)).length, 0);
   assert.ok(files.length > 20 && bytes < 300_000, `${bytes} bytes`);
+});
+
+test("momentum space is cropped about k = 0, and keeps all that is bright", () => {
+  const density = new Uint8Array(64 * 32);
+  const picture = { size: [64, 32], density };
+  const momentum = { picture, first: [-32, -32], step: [1, 2] };
+  density[32 * 32 + 16] = 255;
+  assert.equal(safeZoom(momentum), 4);
+  // k = (12, −4)
+  density[44 * 32 + 14] = 200;
+  assert.equal(safeZoom(momentum), 2);
+  const { picture: close, first } = cropped(momentum, 2);
+  const at = close.density.indexOf(200);
+  const [ix, iy] = [Math.floor(at / close.size[1]), at % close.size[1]];
+  assert.deepEqual([...close.size, first[0] + ix, first[1] + 2 * iy], [32, 16, 12, -4]);
+  density[0] = 200;
+  assert.equal(safeZoom(momentum), 1);
+});
+
+test("requests go one at a time, each written when its turn comes", async () => {
+  const [sent, replies] = [[], []];
+  const courier = new Courier((message) => {
+    sent.push(message);
+    return new Promise((resolve) => replies.push(resolve));
+  });
+  let position = 0;
+  const letter = () => position;
+  for (position of [1, 2, 3]) courier.post(letter);
+  assert.deepEqual(sent, [1]);
+  const answered = new Promise((resolve) => courier.post(letter, resolve));
+  replies[0]({});
+  await new Promise(setImmediate);
+  replies[1](null);
+  assert.equal(await answered, false);
+  assert.deepEqual(sent, [1, 3]);
 });

@@ -1,6 +1,7 @@
 import { Tools } from "./tools.js";
 import { FluidView } from "./view/fluid-view.js";
 import { Gestures } from "./view/gestures.js";
+import { cropped, safeZoom } from "./view/momentum-pane.js";
 import { DelayMeter } from "./wire/delay-meter.js";
 import { toFlow, toMomentum, toSnapshot } from "./wire/snapshot.js";
 
@@ -44,6 +45,8 @@ export class Fluid extends EventTarget {
   #session;
   #modelName = "";
   #wantsFlow = false;
+  /** Momentum space starts close up, and only ever draws back, so that its axes keep still. */
+  #zoom = Infinity;
   #closing = new AbortController();
 
   /**
@@ -140,6 +143,7 @@ export class Fluid extends EventTarget {
   #show(frame) {
     const { state, welcome } = this.#session;
     if (!state || !welcome) return;
+    if (frame.epoch !== this.view.snapshot?.epoch && frame.rewound == null) this.#zoom = Infinity;
     this.view.show(toSnapshot(frame, state, welcome.client));
     const mine = frame.inputs.find(([client]) => client === welcome.client);
     if (mine) this.meter.arrived(mine[1]);
@@ -158,7 +162,9 @@ export class Fluid extends EventTarget {
   /** @param {Messages["momentum"]} momentum */
   #keepMomentum(momentum) {
     if (this.choices.mode !== "momentum") return;
-    this.view.momentum = toMomentum(momentum);
+    const whole = toMomentum(momentum);
+    this.#zoom = Math.min(this.#zoom, safeZoom(whole));
+    this.view.momentum = cropped(whole, this.#zoom);
     this.view.redraw();
     if (momentum.decades === this.decades) return;
     this.decades = momentum.decades;

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
 import { downloaded, openTab } from "../support/actions.js";
 import { Pixels, until } from "../support/browser.js";
 import { pageTest } from "../support/lab.js";
@@ -48,4 +50,21 @@ pageTest("a picture, a video and the state are saved, and the state loads back",
     [...video.bytes],
   );
   assert.equal(width, picture.width);
+});
+
+pageTest("a saved replay plays again to the same field", async (lab) => {
+  const observer = await lab.prepare("pool");
+  const page = await lab.open();
+  await page.keyboard.press("d");
+  await page.mouse.click(240, 120);
+  await until("the pair is there", () => observer.vortices.length === 2);
+  await observer.advance(10);
+  await openTab(page, "Save");
+  const { name, bytes } = await downloaded(page, () =>
+    page.getByRole("button", { name: "Save replay" }).click(),
+  );
+  writeFileSync(path.join(lab.server.home, name), bytes);
+  await lab.server.run("replay", name, "--out", "again", "--exact");
+  const live = Buffer.from((await observer.ask("get_field")).npy);
+  assert.deepEqual(readFileSync(path.join(lab.server.home, "again", "psi.npy")), live);
 });

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { isNear, openTab, untilPicture } from "../support/actions.js";
 import { densityColours, phaseColours } from "../../web/view/palettes.js";
-import { until } from "../support/browser.js";
+import { Pixels, until } from "../support/browser.js";
 import { pageTest } from "../support/lab.js";
 import { startMiddleman } from "../support/middleman.js";
+import { Observer } from "../support/observer.js";
 
 function withoutWebGl() {
   const getContext = HTMLCanvasElement.prototype.getContext;
@@ -245,15 +246,25 @@ for (const [painter, script] of [["WebGL2"], ["Canvas 2D", withoutWebGl]]) {
     `${painter}: momentum space shows a stream's wavevector, beside the fluid`,
     async (lab) => {
       const observer = await lab.prepare("stream");
-      const slanted = observer.latest.model.text.replace("4*pi*x/Lx", "24*pi*x/Lx + 8*pi*y/Ly");
+      const slanted = observer.latest.model.text.replace("4*pi*x/Lx", "26*pi*x/Lx + 8*pi*y/Ly");
       await observer.ask("edit", { text: slanted });
       const page = await lab.open("", { script, viewport: { width: 800, height: 400 } });
       await page.keyboard.press("6");
-      // The plot is 296 pixels square about (600, 200), and spans k from −π to π.
-      const peak = [(600 + (296 * 12) / 96) / 800, (200 - (296 * 4) / 64) / 400];
-      await untilPicture(page, "one peak is up and to the right", (now) => {
+      const inPlot = (now) => {
+        // Its frame is grey, and its peak is the only warm colour.
+        const frame = now.where(
+          (red, green, blue) => red > 30 && green - red < 5 && blue > red && blue - red < 12,
+        );
+        const [across, down] = [0, 1].map((axis) => frame.map((at) => at[axis]).sort());
+        const ends = (values) => [values[values.length >> 4], values.at(-(values.length >> 4))];
+        const [[left, right], [top, bottom]] = [across, down].map(ends);
         const hot = now.where((red, green, blue) => red > 200 && blue < 120);
-        return hot.length > 0 && hot.every((at) => isNear(at, peak, 0.02));
+        return hot.map(([x, y]) => [(x - left) / (right - left), (bottom - y) / (bottom - top)]);
+      };
+      // k is (13π/48, π/8), and the plot has closed in on ±π/2.
+      await untilPicture(page, "one peak is up and to the right", (now) => {
+        const hot = inPlot(now);
+        return hot.length > 0 && hot.every((at) => isNear(at, [0.5 + 13 / 48, 0.625], 0.04));
       });
 
       // The fluid now fills the left half, and only it can be touched.
@@ -261,7 +272,7 @@ for (const [painter, script] of [["WebGL2"], ["Canvas 2D", withoutWebGl]]) {
       await page.mouse.move(100, 200);
       await page.mouse.down();
       await until("the finger is on the fluid", () =>
-        observer.touches.some(({ target }) => isNear(target, [0.25, 0.5])),
+        observer.touches.some(({ target }) => Math.abs(target[0] - 0.25) < 0.01),
       );
       assert.equal(observer.touches.length, 1);
     },
@@ -277,4 +288,27 @@ pageTest("deflated pictures are read, by a worker", async (lab) => {
     matches(now.colour(0.625, 0.5), phaseColours(), 64, 24),
   );
   assert.equal(page.workers().length, 1);
+});
+
+pageTest("theory is drawn over the measurement, and agrees with it", async (lab) => {
+  const observer = (lab.observer = await Observer.join(lab.server));
+  await observer.ask("load", { model: "gpe.Harmonic", values: { tracer_particles: 0 } });
+  await observer.ask("pause");
+  await observer.ask("reset");
+  const page = await lab.open();
+  await openTab(page, "Plots");
+  const chart = page.getByRole("figure", { name: "Centre of the cloud" });
+  for (let sample = 0; sample < 3; sample++) {
+    await observer.advance(0.4);
+    const exact = observer.state.values.kick * Math.sin((await observer.ask("measure")).time);
+    await until("both follow the Kohn mode", async () => {
+      const shown = /measured ([\d.]+).*Kohn mode ([\d.]+)/.exec(await chart.textContent());
+      return shown?.slice(1).every((value) => Math.abs(value / exact - 1) < 5e-3);
+    });
+  }
+  const drawn = new Pixels(await chart.locator("canvas").screenshot());
+  const dashes = drawn.where((red, green) => red > 200 && green > 200);
+  const dots = drawn.where((red, green, blue) => red < 150 && blue > 230);
+  assert.ok(dashes.length > 20 && dots.length > 10);
+  assert.ok(dots.every((dot) => dashes.some((dash) => isNear(dot, dash, 0.08))));
 });

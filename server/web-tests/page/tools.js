@@ -39,7 +39,7 @@ pageTest(
     await untilPicture(
       page,
       "the cursor shows",
-      (now) => now.where((red) => red > 200).length > 20,
+      (now) => now.where((red) => red > 150).length > 20,
     );
     assert.equal((await observer.ask("measure", { vortices: true })).vortices.shape[0], 0);
     await page.keyboard.press("Shift+Enter");

@@ -1,9 +1,10 @@
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { until } from "./browser.js";
 
 const BINARY = path.resolve(
@@ -54,6 +55,8 @@ export async function startServer({ port = 0, flags = [] } = {}) {
     port: Number(chosenPort),
     origin: `http://${host.replace("0.0.0.0", "127.0.0.1")}:${chosenPort}`,
     exited,
+    /** Runs another command in the same home folder. */
+    run: (...args) => promisify(execFile)(BINARY, args, { cwd: home, env }),
     async stop() {
       kill();
       await exited;

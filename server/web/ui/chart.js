@@ -7,6 +7,7 @@ import { brief, make } from "./dom.js";
  * @property {string} label
  * @property {[number, number][]} points
  * @property {boolean} [guide] theory, which is dashed
+ * @property {boolean} [dotted] shown as its points, with no line
  */
 
 const WHITE = "#eef4ff";
@@ -55,9 +56,10 @@ export class Chart {
 
     // White is kept for theory, where there is any.
     const colours = series.some(({ guide }) => guide) ? COLOURS : [WHITE, ...COLOURS];
-    const lines = series.map(({ label, points, guide }, index) => ({
+    const lines = series.map(({ label, points, guide, dotted }, index) => ({
       label,
       guide,
+      dotted,
       colour: guide ? WHITE : colours[index % colours.length],
       points: points
         .map((point) => (this.#log ? point.map(Math.log10) : point))
@@ -73,7 +75,12 @@ export class Chart {
     const bottom = this.#log ? Math.max(least, top - DECADES) : least;
 
     const em = height / 12.5;
-    const plot = { left: 3.8 * em, top: em / 2, width: width - 4 * em, height: height - 2.2 * em };
+    const plot = {
+      left: 3.8 * em,
+      top: em / 2,
+      width: width - 4.2 * em,
+      height: height - 2.2 * em,
+    };
     /** @param {number} value */
     const tick = (value) => brief(this.#log ? 10 ** value : value, this.#log ? 1 : 3);
     context.font = `${em}px Inter, system-ui, sans-serif`;
@@ -92,32 +99,64 @@ export class Chart {
 
     context.save();
     context.beginPath();
-    context.rect(plot.left, plot.top - 2, plot.width, plot.height + 4);
+    context.rect(plot.left - em / 4, 0, plot.width + em / 2, plot.height + em);
     context.clip();
     context.lineJoin = "round";
     context.lineWidth = em / 7;
-    for (const { points, guide, colour } of lines) {
+    for (const { points, guide, dotted, colour } of lines) {
+      const places = points.map(([x, y]) => [
+        plot.left + ((x - left) / (right - left)) * plot.width,
+        plot.top + ((top - y) / (top - bottom)) * plot.height,
+      ]);
       context.beginPath();
-      for (const [x, y] of points) {
-        const [across, down] = [(x - left) / (right - left), (top - y) / (top - bottom)];
-        context.lineTo(plot.left + across * plot.width, plot.top + down * plot.height);
+      context.strokeStyle = context.fillStyle = colour;
+      context.setLineDash(guide ? [em / 3, em / 4] : []);
+      if (dotted) {
+        for (const [x, y] of places) context.roundRect(x - em / 4, y - em / 4, em / 2, em / 2, em);
+        context.fill();
+      } else {
+        if (guide) curveThrough(context, places);
+        else for (const [x, y] of places) context.lineTo(x, y);
+        context.stroke();
       }
-      context.setLineDash(guide ? [em / 3, em / 3] : []);
-      context.strokeStyle = colour;
-      context.stroke();
     }
     context.restore();
 
     this.#key.replaceChildren(
-      ...lines.map(({ label, points, guide, colour }) => {
+      ...lines.map(({ label, points, guide, dotted, colour }) => {
         const latest = this.#log ? undefined : points.at(-1)?.[1];
         const text = latest === undefined ? label : `${label} ${brief(latest, 4)}`;
-        const entry = make("span", { className: guide ? "theory" : "" }, text);
+        const entry = make("span", { className: guide ? "theory" : dotted ? "dotted" : "" }, text);
         entry.style.color = colour;
         return entry;
       }),
     );
   }
+}
+
+/**
+ * A smooth line through points that run rightwards. Theory is smooth, but is sampled seldom.
+ * @param {CanvasRenderingContext2D} context
+ * @param {number[][]} places
+ */
+function curveThrough(context, places) {
+  const slopes = places.map((_, i) => {
+    const [before, after] = [places[i - 1] ?? places[i], places[i + 1] ?? places[i]];
+    return (after[1] - before[1]) / (after[0] - before[0]) || 0;
+  });
+  places.forEach(([x, y], i) => {
+    const [lastX, lastY] = places[i - 1] ?? [x, y];
+    const third = (x - lastX) / 3;
+    const lastSlope = slopes[i - 1] ?? 0;
+    context.bezierCurveTo(
+      lastX + third,
+      lastY + third * lastSlope,
+      x - third,
+      y - third * slopes[i],
+      x,
+      y,
+    );
+  });
 }
 
 /**

@@ -39,6 +39,7 @@ export function setUpDisplay(session, fluid) {
     showLegend(fluid);
   });
 
+  watchMargins(fluid.view);
   setUpPalette(fluid, modes);
   for (const [id, choice] of SWITCHES) {
     const box = byId(id, HTMLInputElement);
@@ -72,4 +73,24 @@ function setUpPalette(fluid, modes) {
     apply();
   });
   apply();
+}
+
+/**
+ * Tells the view how much of it the caption and the dock hide.
+ * @param {import("../view/fluid-view.js").FluidView} view
+ */
+function watchMargins(view) {
+  const ids = ["fluid", "title", "description", "tools", "dock", "legend"];
+  const observer = new ResizeObserver(() => {
+    const [whole, title, description, tools, dock, legend] = ids.map((id) => {
+      return byId(id).getBoundingClientRect();
+    });
+    view.hidden = {
+      top: Math.max(title.bottom, description.bottom) - whole.top,
+      bottom: whole.bottom - Math.min(dock.top, legend.top || Infinity),
+      left: tools.height > 2 * tools.width ? tools.right - whole.left : 0,
+    };
+    view.redraw();
+  });
+  for (const id of ids) observer.observe(byId(id));
 }

@@ -49,7 +49,7 @@ export function setUpFiles(session, view) {
     if (!recording) return;
     const file = safeName(recording.name);
     download(file, new Blob([recording.file]));
-    toast(`To play it again: super_hydro replay ${file}`);
+    toast(`To play it again: super_hydro replay ${file} --out FOLDER`);
   });
 
   const chooser = byId("state-file", HTMLInputElement);

@@ -7,6 +7,8 @@ import { byId } from "./dom.js";
 /** @typedef {NonNullable<Model["theory"]>} Predictions */
 
 const MOST_SAMPLES = 300;
+/** Fewer are set against theory, so that each can be seen. */
+const MOST_COMPARED = 50;
 /** The observables on each chart, with their labels. */
 const ENERGIES = {
   energy: "total",
@@ -66,12 +68,14 @@ export function setUpPlots(link) {
     const shown = [...history.filter((old) => old.time < time), sample].slice(-MOST_SAMPLES);
     if (!isRewound) history = shown;
 
-    /** @type {(read: (sample: typeof history[0]) => number | undefined) => Series["points"]} */
-    const points = (read) => shown.map((each) => [each.time, read(each) ?? NaN]);
     for (const { chart, labels, predictions } of timelines) {
+      const dotted = predictions.length > 0;
+      const samples = dotted ? shown.slice(-MOST_COMPARED) : shown;
+      /** @type {(read: (sample: typeof history[0]) => number | undefined) => Series["points"]} */
+      const points = (read) => samples.map((each) => [each.time, read(each) ?? NaN]);
       chart.show([
         ...Object.entries(labels).map(([name, label]) => {
-          return { label, points: points((each) => each.observables[name]) };
+          return { label, dotted, points: points((each) => each.observables[name]) };
         }),
         ...predictions.map(({ of, label }) => ({
           label: sample.theory?.[of] === undefined ? `${label} (not at these settings)` : label,

@@ -59,12 +59,14 @@ export class Flow {
    * Carries a point along by midpoint steps, which circle a vortex where Euler steps spiral out.
    * @param {{x: number, y: number}} point
    * @param {number} duration simulated time
+   * @returns {boolean} false if the way was too long to follow
    */
   carry(point, duration) {
     let { x, y } = point;
     this.sample(x, y);
     const speed = Math.abs(this.vx) * this.#maps[0].scale + Math.abs(this.vy) * this.#maps[1].scale;
-    const steps = Math.min(MOST_STEPS, Math.ceil((speed * duration) / STRIDE));
+    const needed = Math.ceil((speed * duration) / STRIDE);
+    const steps = Math.min(MOST_STEPS, needed);
     const dt = duration / steps;
     for (let step = 0; step < steps; step++) {
       if (step > 0) this.sample(x, y);
@@ -74,5 +76,6 @@ export class Flow {
     }
     point.x = wrap(x);
     point.y = wrap(y);
+    return needed <= 3 * MOST_STEPS;
   }
 }

@@ -1,5 +1,5 @@
 import { context2d } from "./flat-painter.js";
-import { clamp, fit, fitIn, screenToBox } from "./geometry.js";
+import { clamp, fit, screenToBox } from "./geometry.js";
 import { MomentumPane, split } from "./momentum-pane.js";
 import { Scene } from "./scene.js";
 import { Surface, layer, resize } from "./surface.js";
@@ -23,6 +23,8 @@ export class FluidView extends EventTarget {
   snapshot = null;
   /** Shown beside the fluid in the momentum mode. @type {import("./momentum-pane.js").Momentum | null} */
   momentum = null;
+  /** The margins, in CSS pixels, that controls hide. A split view keeps out of them. */
+  hidden = { top: 0, bottom: 0, left: 0 };
   /** @type {MomentumPane | null} */
   #pane = null;
   #surface;
@@ -98,7 +100,8 @@ export class FluidView extends EventTarget {
   isBeside({ clientX, clientY }) {
     const bounds = this.element.getBoundingClientRect();
     const { pane } = this.#layout(bounds);
-    return pane !== null && clientX >= bounds.left + pane.left && clientY >= bounds.top + pane.top;
+    if (!pane) return false;
+    return clientX >= bounds.left + pane.cover.left && clientY >= bounds.top + pane.cover.top;
   }
 
   /**
@@ -119,7 +122,7 @@ export class FluidView extends EventTarget {
     target.setTransform(zoom, 0, 0, zoom, to.left, to.top);
     copy(this.#surface.painter.canvas, whole);
     const { pane } = this.#layout();
-    if (pane && this.#pane) copy(this.#pane.canvas, pane);
+    if (pane && this.#pane) copy(this.#pane.canvas, pane.cover);
     copy(this.#overlay.canvas, whole);
     target.restore();
   }
@@ -159,7 +162,7 @@ export class FluidView extends EventTarget {
     context.restore();
     if (pane && this.momentum) {
       this.#pane ??= new MomentumPane(context.canvas, () => this.redraw());
-      this.#pane.paint({ context, rect: pane, scale }, this.momentum, look.palette);
+      this.#pane.paint({ context, scale }, pane, this.momentum, look.palette);
     } else {
       this.#pane?.close();
       this.#pane = null;
@@ -170,12 +173,11 @@ export class FluidView extends EventTarget {
   /**
    * Where the box lies, and momentum space if that is shown.
    * @param {{width: number, height: number}} [size]
-   * @returns {{box: Rect, pane: Rect | null}}
+   * @returns {{box: Rect, pane: import("./momentum-pane.js").Pane | null}}
    */
   #layout({ width, height } = this.#size) {
     if (this.look.mode !== "momentum") return { box: fit(width, height, this.aspect), pane: null };
-    const [room, pane] = split(width, height, this.aspect);
-    return { box: fitIn(room, this.aspect), pane };
+    return split({ width, height }, this.hidden, this.aspect);
   }
 
   /** @returns {Rect} */

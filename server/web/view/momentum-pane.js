@@ -14,31 +14,82 @@ import { Surface, resize } from "./surface.js";
  * @property {Point} step from one pixel to the next
  */
 
-/** The part of its pane that the plot fills, which leaves room for the axes. */
-const FILL = 0.74;
+/**
+ * The part of the view that it covers, and the part of that in which nothing hides it.
+ * @typedef {{cover: Rect, room: Rect}} Pane
+ */
+
+/** The part of its room that the plot fills, which leaves the rest for the axes. */
+const FILL = 0.82;
+/** Pixels darker than this, out of 255, may be cropped away. */
+const FAINT = 60;
+const MOST_ZOOM = 4;
 
 /**
- * Halves an area, the way that shows the most of a box of this shape and of a square.
- * @param {number} width
- * @param {number} height
+ * Halves a view, the way that shows the most of a box of this shape and of a square.
+ * @param {{width: number, height: number}} size
+ * @param {{top: number, bottom: number, left: number}} hidden the margins that controls hide
  * @param {number} aspect
- * @returns {[fluid: Rect, momentum: Rect]}
+ * @returns {{box: Rect, pane: Pane}}
  */
-export function split(width, height, aspect) {
+export function split({ width, height }, hidden, aspect) {
+  // In a cramped view it is better to lie under the controls than to vanish.
+  const yielded = Math.min(1, (0.45 * height) / (hidden.top + hidden.bottom || 1));
+  const [left, top] = [hidden.left, yielded * hidden.top];
+  const [across, down] = [width - left, height - top - yielded * hidden.bottom];
   /** @type {(across: number, down: number) => number} */
   const shown = (across, down) => fit(across, down, aspect).width * Math.min(across, down);
-  if (shown(width / 2, height) >= shown(width, height / 2)) {
-    const half = { top: 0, width: width / 2, height };
-    return [
-      { ...half, left: 0 },
-      { ...half, left: width / 2 },
-    ];
+  const isRow = shown(across / 2, down) >= shown(across, down / 2);
+  const half = isRow ? { width: across / 2, height: down } : { width: across, height: down / 2 };
+  const room = isRow
+    ? { ...half, left: left + half.width, top }
+    : { ...half, left, top: top + half.height };
+  const cover = isRow
+    ? { left: room.left, top: 0, width: half.width, height }
+    : { left: 0, top: room.top, width, height: height - room.top };
+  return { box: fitIn({ ...half, left, top }, aspect), pane: { cover, room } };
+}
+
+/**
+ * The greatest of 4, 2 and 1 by which a plot can be enlarged with nothing bright left out.
+ * @param {Momentum} momentum
+ */
+export function safeZoom({
+  picture: {
+    size: [width, height],
+    density,
+  },
+}) {
+  let reach = 0;
+  for (let ix = 0; ix < width; ix++) {
+    for (let iy = 0; iy < height; iy++) {
+      if (density[ix * height + iy] < FAINT) continue;
+      reach = Math.max(reach, Math.abs((2 * ix) / width - 1), Math.abs((2 * iy) / height - 1));
+    }
   }
-  const half = { left: 0, width, height: height / 2 };
-  return [
-    { ...half, top: 0 },
-    { ...half, top: height / 2 },
-  ];
+  return Math.min(MOST_ZOOM, 2 ** Math.floor(-Math.log2(reach)));
+}
+
+/**
+ * The middle of a plot.
+ * @param {Momentum} momentum
+ * @param {number} zoom
+ * @returns {Momentum}
+ */
+export function cropped({ picture, first, step }, zoom) {
+  const [left, bottom] = picture.size.map((side) => Math.floor((side * (1 - 1 / zoom)) / 2));
+  /** @type {Point} */
+  const size = [picture.size[0] - 2 * left, picture.size[1] - 2 * bottom];
+  const density = new Uint8Array(size[0] * size[1]);
+  for (let ix = 0; ix < size[0]; ix++) {
+    const start = (left + ix) * picture.size[1] + bottom;
+    density.set(picture.density.subarray(start, start + size[1]), ix * size[1]);
+  }
+  return {
+    picture: { ...picture, size, grid: size, density },
+    first: [first[0] + left * step[0], first[1] + bottom * step[1]],
+    step,
+  };
 }
 
 export class MomentumPane {
@@ -60,27 +111,33 @@ export class MomentumPane {
   }
 
   /**
-   * @param {import("./marks.js").Sheet} sheet the overlay, with the pane's place on it
+   * @param {{context: CanvasRenderingContext2D, scale: number}} overlay
+   * @param {Pane} pane
    * @param {Momentum} momentum
    * @param {string} palette the fluid's
    */
-  paint({ context, rect: pane, scale }, momentum, palette) {
+  paint({ context, scale }, { cover, room }, momentum, palette) {
     const { picture, step } = momentum;
-    for (const [side, pixels] of Object.entries(pane)) {
+    for (const [side, pixels] of Object.entries(cover)) {
       this.#element.style.setProperty(side, `${pixels}px`);
     }
     const { painter } = this.#surface;
     const budget = painter.pixelBudget / 2;
-    const ratio = Math.min(devicePixelRatio, Math.sqrt(budget / (pane.width * pane.height)));
-    const [width, height] = [pane.width, pane.height].map((side) => Math.ceil(side * ratio));
-    resize(painter.canvas, [width, height]);
-    const aspect = (picture.size[0] * step[0]) / (picture.size[1] * step[1]);
+    const ratio = Math.min(devicePixelRatio, Math.sqrt(budget / (cover.width * cover.height)));
+    resize(painter.canvas, [Math.ceil(cover.width * ratio), Math.ceil(cover.height * ratio)]);
+    const rect = plotIn(room, (picture.size[0] * step[0]) / (picture.size[1] * step[1]));
+    const [x, y] = [painter.canvas.width / cover.width, painter.canvas.height / cover.height];
     painter.paint(
       picture,
       { mode: "density", palette: partner(palette), gain: 1 },
-      plotIn({ left: 0, top: 0, width, height }, aspect),
+      {
+        left: (rect.left - cover.left) * x,
+        top: (rect.top - cover.top) * y,
+        width: rect.width * x,
+        height: rect.height * y,
+      },
     );
-    drawAxes({ context, rect: plotIn(pane, aspect), scale }, momentum);
+    drawAxes({ context, rect, scale }, momentum);
   }
 
   close() {
@@ -90,13 +147,13 @@ export class MomentumPane {
 }
 
 /**
- * @param {Rect} pane
+ * @param {Rect} room
  * @param {number} aspect
  */
 function plotIn({ left, top, width, height }, aspect) {
   const margin = (1 - FILL) / 2;
-  const room = { left: left + margin * width, top: top + margin * height };
-  return fitIn({ ...room, width: FILL * width, height: FILL * height }, aspect);
+  const corner = { left: left + margin * width, top: top + margin * height };
+  return fitIn({ ...corner, width: FILL * width, height: FILL * height }, aspect);
 }
 
 /**
@@ -126,18 +183,20 @@ function drawAxes({ context, rect, scale }, { picture: { size }, first, step }) 
     }
   }
   stroke(context, "rgb(255 255 255 / 30%)", scale);
-  context.textAlign = "right";
-  context.fillText("kx", left + width - 0.5 * em, top + height - em);
-  context.textAlign = "left";
-  context.fillText("ky", left + 0.5 * em, top + em);
   context.textAlign = "center";
   context.fillStyle = "#eef4ff";
-  context.fillText(
-    "Momentum: still at the centre, faster outwards",
-    left + width / 2,
-    top - em,
-    width,
-  );
+  const title = width > 24 * em ? "Momentum: at rest in the centre, faster outwards" : "Momentum";
+  context.fillText(title, left + width / 2, top - em);
+  context.fillStyle = "#a9b7d0";
+  for (const [axis, x, y] of /** @type {const} */ ([
+    ["x", left + width - 1.4 * em, top + height - em],
+    ["y", left + em, top + em],
+  ])) {
+    context.font = `${em}px Inter, system-ui, sans-serif`;
+    context.fillText("k", x, y);
+    context.font = `${0.75 * em}px Inter, system-ui, sans-serif`;
+    context.fillText(axis, x + 0.55 * em, y + 0.3 * em);
+  }
 }
 
 /**

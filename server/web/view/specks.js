@@ -36,9 +36,11 @@ export class Specks {
     for (let i = 0; i < count / LIFE; i++) this.all[this.#turn++ % count] = drop(picture);
     let rescues = count * RESCUED;
     this.all.forEach((speck, index) => {
-      flow.carry(speck, duration);
+      // On a slow screen, specks that outran one stale flow would all heap up at its sinks.
+      const isLost = !flow.carry(speck, duration);
       trail(speck);
-      if (isDry(picture, speck.x, speck.y) && rescues-- > 0) this.all[index] = drop(picture);
+      if (isLost || (isDry(picture, speck.x, speck.y) && rescues-- > 0))
+        this.all[index] = drop(picture);
     });
   }
 
