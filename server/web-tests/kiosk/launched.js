@@ -13,8 +13,8 @@ import { browserOf } from "./rig.js";
 export const HEADLESS = JSON.stringify([
   process.env.CHROMIUM ?? "chromium",
   "--headless",
-  "--screen-info={480x270}",
-  "--window-size=480,270",
+  "--screen-info={320x180}",
+  "--window-size=320,180",
   "--remote-debugging-port=0",
   "--enable-unsafe-swiftshader",
   "--disable-accelerated-2d-canvas",

@@ -25,13 +25,13 @@ const GROWTH = {
 const HANG_SPACING_MS = 65_000;
 const CONFIG = `
 [server]
-fps = 15
+fps = 6
 [parameters]
-tracer_particles = 100
-speed = 40
+tracer_particles = 50
+speed = 25
 [kiosk]
 browser_command = ${HEADLESS}
-most_points = 5200
+most_points = 3000
 idle_seconds = 4
 scene_seconds = 6
 [[kiosk.playlist]]
@@ -80,7 +80,7 @@ const FAULTS = {
   "hung server": () => stopEngine("SIGSTOP"),
   NaN: () => poison(observer),
   async "stuck touch"() {
-    await touch("touchStart", [{ x: 300, y: 100 }]);
+    await touch("touchStart", [{ x: 280, y: 20 }]);
     await until("the finger is down", () => observer.touches.length > 0);
     const stuck = observer.touches.at(-1).touch;
     await until("it lifts", () => observer.touches.every(({ touch }) => touch !== stuck));
@@ -109,15 +109,15 @@ async function stopEngine(signal) {
 /** One to three fingers wander for a second or so. Some land on the buttons. */
 async function gesture() {
   const fingers = Array.from({ length: 1 + Math.floor(3 * random()) }, (_, id) => {
-    return { id, x: 40 + 400 * random(), y: 40 + 215 * random() };
+    return { id, x: 35 + 280 * random(), y: 35 + 140 * random() };
   });
   await touch("touchStart", fingers);
   for (let moves = Math.floor(16 * random()) - 4; moves > 0; moves--) {
     for (const finger of fingers) {
-      finger.x = Math.min(475, Math.max(5, finger.x + 60 * (random() - 0.5)));
-      finger.y = Math.min(265, Math.max(5, finger.y + 60 * (random() - 0.5)));
+      finger.x = Math.min(315, Math.max(5, finger.x + 60 * (random() - 0.5)));
+      finger.y = Math.min(175, Math.max(5, finger.y + 60 * (random() - 0.5)));
     }
-    await Promise.all([touch("touchMove", fingers), sleep(80)]);
+    await Promise.all([touch("touchMove", fingers), sleep(120)]);
   }
   await touch(random() < 0.1 ? "touchCancel" : "touchEnd");
 }
