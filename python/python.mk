@@ -6,7 +6,7 @@ UV := .tools/uv/bin/uv
 PACKAGE_PYTEST = PYTHONPATH=$(CURDIR)/python/src SUPER_HYDRO_BINARY=$(CURDIR)/target/debug/super_hydro \
 	$(PACKAGE_VENV)/bin/python -m pytest -q python
 
-.PHONY: test-python test-python-slow lint-package python-pins
+.PHONY: test-python test-python-slow lint-package lint-widget python-pins
 
 test-python: programs $(PACKAGE_VENV)/ready
 	$(PACKAGE_PYTEST) -m 'not slow' $(PYTEST)
@@ -14,8 +14,17 @@ test-python: programs $(PACKAGE_VENV)/ready
 test-python-slow: programs $(PACKAGE_VENV)/ready
 	$(PACKAGE_PYTEST) -m slow $(PYTEST)
 
-lint-package: $(PACKAGE_VENV)/ready
+lint-package: $(PACKAGE_VENV)/ready lint-widget
 	cd python && ../$(PACKAGE_VENV)/bin/python -m mypy --config-file pyproject.toml
+
+# The widget's JavaScript keeps the page's rules.
+WIDGET := python/src/super_hydro/_widget
+NODE_TOOLS := server/node_modules/.bin
+
+lint-widget: $(NODE_MODULES)
+	$(NODE_TOOLS)/eslint --max-warnings 0 --config server/eslint.config.js $(WIDGET)
+	$(NODE_TOOLS)/prettier --config server/package.json --check $(WIDGET)
+	$(NODE_TOOLS)/tsc -p python
 
 python-pins: $(UV)
 	$(UV) pip compile --quiet --python-version 3.11 --no-header --no-annotate \

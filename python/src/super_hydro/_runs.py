@@ -30,7 +30,9 @@ def open_run(folder: str | os.PathLike[str]) -> "Dataset":
     folder = Path(folder)
     snapshots, summary_file = folder / "fields.zarr", folder / "summary.json"
     if not snapshots.is_dir() and not summary_file.is_file():
-        raise RunError(f"{folder} holds no run. Give the folder that was `--out` to super_hydro run.")
+        raise RunError(
+            f"{folder} holds no run. Give the folder that was `--out` to super_hydro run."
+        )
     try:
         summary = {}
         if summary_file.is_file():
@@ -66,6 +68,8 @@ def _last_state(folder: Path, summary: dict[str, Any]) -> tuple[dict[str, Any], 
         nodes = summary[f"N{axis}"]
         coordinates[axis] = (np.arange(nodes) - nodes / 2) * summary[f"d{axis}"]
     dimensions = ("t", "component", "x", "y") if psi.ndim == 3 else ("t", "x", "y")
+    if psi.ndim == 3:
+        coordinates["component"] = np.arange(len(psi)) + 1
     return {"psi": (dimensions, psi[np.newaxis])}, coordinates
 
 

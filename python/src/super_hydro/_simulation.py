@@ -106,7 +106,7 @@ class Simulation:
         return deepcopy(dict(self._latest("state")["values"]))
 
     def set(self, values: Values | None = None, /, **more: Value) -> None:
-        """Sets parameters, all or none. One that shapes the grid or the start restarts the fluid."""
+        """Sets parameters, all or none. One that shapes the grid or the start restarts it."""
         self._ask("set", values={**(values or {}), **more})
 
     def __getitem__(self, name: str) -> Any:
@@ -243,7 +243,7 @@ class Simulation:
         phase: bool = False,
         vortices: bool = False,
     ) -> Generator[Frame, None, None]:
-        """Streams pictures while the simulation runs. Each is the newest: a slow loop skips some."""
+        """Streams pictures while it runs. Each is the newest: a slow loop skips some."""
         wanted = {"fps": _check_fps(fps), "pixels": pixels, "phase": phase, "vortices": vortices}
         self._link.check_open()
         with closing(Link(self._link.place)) as link:
@@ -294,8 +294,8 @@ class Simulation:
 
     def _axis(self, axis: int) -> Floats:
         state = self._latest("state")
-        nodes, length = state["grid"][axis], float(state["size"][axis])
-        return np.arange(nodes, dtype=np.float64) * (length / nodes) - length / 2
+        nodes, length = int(state["grid"][axis]), float(state["size"][axis])
+        return np.linspace(-length / 2, length / 2, nodes, endpoint=False)
 
     def _fractions(self, positions: ArrayLike, dimensions: int = 1) -> Floats:
         points, size = np.asarray(positions, float), self._size()
@@ -326,7 +326,9 @@ def name_or_text(model: FilePath) -> Message:
     if isinstance(model, str) and not model.lower().endswith(".toml"):
         return {"model": model}
     data = Path(model).read_bytes()
-    return {"text": data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")}
+    return {
+        "text": data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    }
 
 
 def _check_fps(fps: float) -> float:

@@ -1,12 +1,9 @@
 """The two ways to a simulation."""
 
-import json
 import os
 import re
 from contextlib import ExitStack
 from typing import Literal
-
-import numpy as np
 
 from ._binary import find_binary
 from ._link import Link, Place, check_timeout
@@ -44,7 +41,6 @@ def launch(
         "config": None if config is None else os.fspath(config),
     }
     flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
-    flags += [f"--set={name}={_toml(value)}" for name, value in {**(values or {}), **more}.items()]
     with ExitStack() as on_failure:
         server = Server(find_binary(binary), flags, check_timeout(timeout))
         on_failure.callback(server.stop)
@@ -53,8 +49,9 @@ def launch(
         link.greet(timeout)
         simulation = Simulation(link, server, timeout)
         simulation.pause()
-        # It began to run when it was joined.
-        simulation.reset()
+        # It ran from the moment it was joined. And `--set` would reach every later model too.
+        start = {"model": simulation.model, "values": {**(values or {}), **more}}
+        link.request({"type": "load", **start}, timeout)
         on_failure.pop_all()
     return simulation
 
@@ -82,7 +79,3 @@ def connect(
         link.close()
         raise
     return Simulation(link, None, timeout)
-
-
-def _toml(value: Value) -> str:
-    return value if isinstance(value, str) else json.dumps(np.asarray(value).tolist())

@@ -6,12 +6,13 @@ from pathlib import Path
 from .._errors import missing_extra
 from .._link import Link, Message
 from .bridge import Bridge
-from .kernel import Kernel
 from .modules import linked_modules
 
 try:
     import anywidget
     import traitlets
+
+    from .kernel import Kernel
 except ImportError as error:
     raise missing_extra("widget", error) from error
 
@@ -25,13 +26,13 @@ class Widget(anywidget.AnyWidget):
     height = traitlets.Int(min=100).tag(sync=True)
 
     def __init__(self, owner: object, link: Link, height: int, fps: float) -> None:
-        # The simulation lasts for as long as its widget does.
+        # The simulation lasts while it is on show, even if no variable holds it.
         self._owner = owner
         self._bridge = Bridge(link, fps, self.send)
         self._kernel: Kernel | None = None
         super().__init__(_modules=linked_modules(_HERE / "view.js"), height=height)
-        self.on_msg(self._on_message)
-        self._kernel = Kernel(self.model_id, self._bridge.from_browser, self._bridge.set_deaf)
+        self.on_msg(lambda _, content, buffers: self._hear(content, buffers))
+        self._kernel = Kernel(self.model_id, self._hear, self._bridge.set_deaf)
 
     def close(self) -> None:
         if self._kernel:
@@ -40,5 +41,9 @@ class Widget(anywidget.AnyWidget):
         self._owner = self._kernel = None
         super().close()
 
-    def _on_message(self, _: object, content: Message, buffers: Sequence[memoryview]) -> None:
-        self._bridge.from_browser(content, buffers)
+    def _hear(self, content: Message, buffers: Sequence[memoryview]) -> None:
+        if content["kind"] != "removed":
+            self._bridge.from_browser(content, buffers)
+        elif not self._bridge.views:
+            # Jupyter never frees a widget, so a cell that is run again would pile up servers.
+            self._owner = None

@@ -60,11 +60,14 @@ class _View:
         self._newest_frame: int | None = None
         self._unanswered_pings = 0
         self._pipe = Pipe(bridge.link.place.address, self._from_server, self._ended)
-        self.close = self._pipe.close
 
     def open(self) -> None:
         self._pipe.open()
         self._bridge.to_browser({"view": self._name, "kind": "open"}, [])
+
+    def close(self) -> None:
+        self._bridge.views.pop(self._name, None)
+        self._pipe.close()
 
     def to_server(self, message: Message) -> None:
         self._unanswered_pings = 0

@@ -73,7 +73,10 @@ export function sliders(session) {
 function control(parameter, session) {
   const { name, label, help, range, kind, restarts } = parameter;
   const scale = range && kind !== "bool" ? sliderScale(parameter, range) : null;
-  const input = make("input", scale ? { type: "range", max: `${scale.notches}` } : { type: "checkbox" });
+  const input = make(
+    "input",
+    scale ? { type: "range", max: `${scale.notches}` } : { type: "checkbox" },
+  );
   const reading = make("span");
   // While it is being moved, older values from the server must not pull it back.
   let held = false;
@@ -107,5 +110,8 @@ function control(parameter, session) {
     if (scale && !restarts) setSoon(null);
   };
   const title = `${name}: ${help}`;
-  return { row: make("label", { title }, make("span", {}, label || name), input, reading), refresh };
+  return {
+    row: make("label", { title }, make("span", {}, label || name), input, reading),
+    refresh,
+  };
 }

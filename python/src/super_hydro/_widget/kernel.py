@@ -1,7 +1,7 @@
 """Lets the kernel hear a widget while a cell runs.
 
 A browser's messages wait behind the running cell. But ipykernel 7 receives them on a thread of its
-own, where the widget's can be picked out of the queue. Any other kernel is deaf until the cell ends.
+own, where the widget's can be picked out. Any other kernel is deaf until the cell ends.
 """
 
 import contextlib

@@ -45,6 +45,19 @@ export class KernelLink extends Link {
 
 /**
  * @param {WidgetModel} model
+ * @param {object} content
+ * @param {ArrayBuffer[]} [buffers]
+ */
+export function tell(model, content, buffers = []) {
+  try {
+    model.send(content, undefined, buffers);
+  } catch {
+    // The kernel has gone, which the link learns from the silence.
+  }
+}
+
+/**
+ * @param {WidgetModel} model
  * @param {Parameters<import("../../../../server/web/wire/link.js").Dial>[0]} events
  * @param {(envelope: Envelope) => void} overhear
  */
@@ -53,13 +66,7 @@ function dial(model, events, overhear) {
   /** @type {ArrayBuffer[]} */
   const outbox = [];
   /** @param {string} kind */
-  const post = (kind) => {
-    try {
-      model.send({ view, kind }, undefined, outbox.splice(0));
-    } catch {
-      // The kernel has gone, which the link learns from the silence.
-    }
-  };
+  const post = (kind) => tell(model, { view, kind }, outbox.splice(0));
   const flush = throttle(BATCH_MS, () => outbox.length > 0 && post("wire"));
   /**
    * @param {Envelope} envelope

@@ -1,7 +1,7 @@
 import { Fluid, Session } from "../../../../server/web/mount.js";
 import { make } from "../../../../server/web/ui/dom.js";
 import { sliders, toolbar } from "./controls.js";
-import { KernelLink } from "./link.js";
+import { KernelLink, tell } from "./link.js";
 
 const NOTE_MS = 6000;
 const WAITING = "Waiting for the kernel…";
@@ -16,8 +16,10 @@ export function mount(model, parent) {
   const stage = make("div", { className: "stage", tabIndex: 0, ariaLabel: "The fluid" });
   const note = make("p", { className: "note", role: "status" }, WAITING);
   const root = make("div", { className: "super-hydro" }, stage, note);
-  // Arrow keys stir, and the right button attracts, so the notebook must leave them alone.
-  root.dataset.lmSuppressShortcuts = "true";
+  // Arrow keys stir and slide, and the right button attracts, so the notebook must not take them.
+  root.addEventListener("keydown", (event) => {
+    if (event.key.startsWith("Arrow")) event.stopPropagation();
+  });
   stage.dataset.jpSuppressContextMenu = "true";
   parent.append(root);
   const resize = () => (stage.style.height = `${model.get("height")}px`);
@@ -66,5 +68,6 @@ export function mount(model, parent) {
     session.close();
     link.close();
     root.remove();
+    tell(model, { kind: "removed" });
   };
 }

@@ -1,0 +1,30 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+
+ROOT = Path(__file__).parents[3]
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("name", ["first-stir", "breather", "critical-velocity"])
+def test_a_notebook_runs_and_its_physics_holds(name):
+    notebook = nbformat.read(ROOT / f"python/examples/{name}.ipynb", as_version=4)
+    nbclient.NotebookClient(notebook, startup_timeout=300, store_widget_state=False).execute()
+    nbformat.write(notebook, f"{name}.ipynb")
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert any("image/png" in output.get("data", {}) for output in outputs)
+    assert not [output.text for output in outputs if "Warning" in output.get("text", "")]
+
+
+@pytest.mark.parametrize("page", ["docs/python.md", "python/README.md"])
+def test_the_manual_runs(page):
+    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.M)
+    assert blocks
+    subprocess.run(
+        [sys.executable, "-W", "error::RuntimeWarning", "-c", "".join(blocks)], check=True
+    )

@@ -1,0 +1,190 @@
+import io
+import json
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+import super_hydro
+from lab import open_lab
+from PIL import Image
+from playwright.sync_api import expect
+from super_hydro._link import decode, encode
+from super_hydro._widget.modules import linked_modules
+from waiting import until
+
+LAUNCH = """
+import json, pathlib, time, super_hydro
+sim = super_hydro.launch("gpe.BEC", Nx=96, Ny=64, cylinder=False, winding=0, threads=1,
+                         cooling=0.1, touch_vmax_c=0.8, tracer_particles=0)
+pathlib.Path("place.tmp").write_text(json.dumps([sim.address, sim.token]))
+pathlib.Path("place.tmp").rename("place.json")
+sim.widget(height=192, fps=8)
+"""
+BUSY = """
+pathlib.Path("busy").touch()
+while pathlib.Path("busy").exists():
+    time.sleep(0.02)
+"""
+OLD_KERNEL = "import super_hydro._widget.kernel as kernel; kernel._tap = lambda shell: None"
+
+
+class View:
+    """A widget on the screen, and a second client that sees what the fluid really does."""
+
+    def __init__(self, lab):
+        lab.start(LAUNCH)
+        lab.until(Path("place.json").exists)
+        address, token = json.loads(Path("place.json").read_text())
+        Path("place.json").unlink()
+        self.lab = lab
+        self.sim = super_hydro.connect(address, token=token)
+        self.root = lab.page.locator(".super-hydro")
+        self.stage = self.root.locator(".stage")
+        self.see_frames(2)
+
+    def see_frames(self, count):
+        clock = self.root.locator(".clock")
+        for _ in range(count):
+            expect(clock).not_to_have_text(clock.text_content())
+
+    def pixel(self, x, y):
+        """Where a physical position is on the screen."""
+        box = self.stage.bounding_box()
+        scale = box["height"] / 64
+        return box["x"] + box["width"] / 2 + x * scale, box["y"] + box["height"] / 2 - y * scale
+
+    def brightness(self, x, y):
+        left, top = self.pixel(x, y)
+        shot = self.lab.page.screenshot(clip={"x": left - 2, "y": top - 2, "width": 4, "height": 4})
+        return np.asarray(Image.open(io.BytesIO(shot)).convert("L")).mean()
+
+    def wait_for_fingers(self, *places):
+        def have_arrived():
+            fingers = sorted(self.sim.diagnostics().fingers.tolist())
+            return len(fingers) == len(places) and np.allclose(fingers, sorted(places), atol=0.5)
+
+        self.lab.until(have_arrived)
+
+
+def drag_with_the_mouse(view):
+    mouse = view.lab.page.mouse
+    assert len(view.sim.diagnostics().vortices) == 0
+    calm = view.brightness(30, 15)
+    mouse.move(*view.pixel(-30, -10))
+    mouse.down()
+    view.wait_for_fingers((-30, -10))
+    view.sim.set(cooling=0)
+    mouse.move(*view.pixel(30, 15))
+    view.lab.until(lambda: len(view.sim.diagnostics().vortices) >= 2)
+    view.lab.page.screenshot(path="dragged.png")
+    view.sim.set(cooling=0.1)
+    view.wait_for_fingers((30, 15))
+    view.lab.until(lambda: view.brightness(30, 15) < calm / 2)
+    mouse.up()
+    view.wait_for_fingers()
+
+
+def touch_while_a_cell_runs(view):
+    lab = view.lab
+    lab.start(BUSY)
+    lab.until(Path("busy").exists)
+    view.see_frames(10)
+    screen = lab.page.context.new_cdp_session(lab.page)
+    for kind, places in [
+        ("touchStart", [(-20, 10), (20, -10)]),
+        ("touchMove", [(-25, -15), (10, 20)]),
+        ("touchEnd", []),
+    ]:
+        pixels = (view.pixel(*place) for place in places)
+        points = [{"id": number, "x": x, "y": y} for number, (x, y) in enumerate(pixels)]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        view.wait_for_fingers(*places)
+    Path("busy").unlink()
+
+
+def use_the_controls(view):
+    lab, sim = view.lab, view.sim
+    view.stage.focus()
+    lab.page.keyboard.down("ArrowUp")
+    lab.until(lambda: len(sim.diagnostics().fingers) == 1)
+    lab.page.keyboard.up("ArrowUp")
+    view.root.get_by_role("button", name="Pause").click()
+    lab.until(lambda: sim.paused)
+    view.root.get_by_label("Winding").press("ArrowRight")
+    lab.until(lambda: sim["winding"] == 1)
+    lab.start("sim.set(cylinder=True); sim.step(100)")
+    expect(view.root.get_by_label("Bucket")).to_be_checked()
+    expect(view.root.locator(".clock")).to_have_text("t = 8.1")
+
+
+def play_in_a_kernel_that_is_deaf_while_a_cell_runs(lab):
+    lab.start(OLD_KERNEL)
+    view = View(lab)
+    lab.start(BUSY)
+    expect(view.root.get_by_role("status")).to_contain_text("when the cell ends")
+    view.see_frames(10)
+    Path("busy").unlink()
+    expect(view.root.get_by_role("status", include_hidden=True)).to_be_empty()
+    lab.page.mouse.move(*view.pixel(5, 5))
+    lab.page.mouse.down()
+    view.wait_for_fingers((5, 5))
+    lab.page.mouse.up()
+    lab.start("sim.close()")
+    expect(view.root.get_by_role("status")).to_contain_text("connection is closed")
+
+
+@pytest.mark.timeout(900)
+def test_the_widget_in_jupyterlab():
+    with open_lab() as lab:
+        view = View(lab)
+        drag_with_the_mouse(view)
+        touch_while_a_cell_runs(view)
+        use_the_controls(view)
+
+        lab.command("notebook:clear-all-cell-outputs")
+        lab.start("del sim")
+        with pytest.raises(super_hydro.LinkError):
+            lab.until(lambda: view.sim.time < 0)
+        play_in_a_kernel_that_is_deaf_while_a_cell_runs(lab)
+
+        hosts = {urlsplit(address).netloc for address in lab.addresses} - {""}
+        assert hosts == {urlsplit(lab.page.url).netloc}, "it needs no second tunnel"
+        assert not [stack for stack in lab.errors if "blob:" in stack]
+
+
+def test_the_token_never_reaches_the_browser(uniform):
+    widget, sent = uniform.widget(play=False), []
+    widget._bridge.to_browser = lambda _, buffers: sent.extend(buffers)
+    widget._bridge.from_browser({"view": "a", "kind": "open"}, [])
+    hello = encode({"type": "hello", "protocol": 1})
+    widget._bridge.from_browser({"view": "a", "kind": "wire"}, [hello])
+    welcome = decode(until(lambda: sent)[0])
+    assert welcome["role"] == "control" and welcome["invite"] is None
+    assert uniform.token not in str(widget.get_state())
+    widget.close()
+
+
+@pytest.mark.slow
+def test_a_view_whose_tab_was_closed_is_dropped(uniform):
+    widget = uniform.widget()
+    widget._bridge.from_browser({"view": "a", "kind": "open"}, [])
+    greeting = [encode({"type": "hello", "protocol": 1}), encode({"type": "join"})]
+    widget._bridge.from_browser({"view": "a", "kind": "wire"}, greeting)
+    for clients in [2, 1]:
+        until(lambda clients=clients: uniform._link.latest["state"]["clients"] == clients)
+    widget.close()
+
+
+def test_modules_are_linked_in_order_and_a_cycle_is_named():
+    Path("a.js").write_text('import {\n  b,\n} from "./b.js";\nexport { c } from "./c.js";')
+    Path("b.js").write_text('import "./c.js";')
+    Path("c.js").write_text("export const c = 1;")
+    assert linked_modules(Path("a.js").resolve()) == [
+        "export const c = 1;",
+        'import "module:0";',
+        'import {\n  b,\n} from "module:1";\nexport { c } from "module:0";',
+    ]
+    Path("c.js").write_text('import "./b.js";')
+    with pytest.raises(ImportError, match="cycle"):
+        linked_modules(Path("b.js").resolve())
