@@ -63,3 +63,20 @@ kioskTest(
     await until("no engine is left", () => !isRunning(second));
   },
 );
+
+kioskTest("a server takes each scene of the built-in tour", PATIENT, async (lobby) => {
+  const kiosk = await lobby.start();
+  const { scenes } = await (await fetch(`${kiosk.origin}/kiosk/plan`)).json();
+  const observer = await lobby.observe();
+  assert(
+    scenes.some(({ fluid }) => !fluid) && scenes.every(({ title, caption }) => title && caption),
+  );
+  for (const { model, values } of scenes.flatMap(({ fluid }) => fluid ?? [])) {
+    await observer.ask("load", { model, values: { ...values, Nx: 48, Ny: 32 } });
+    assert.equal(observer.state.model, model);
+  }
+  const metrics = async () => (await fetch(`${kiosk.origin}/metrics`)).text();
+  await until("its figures say what runs", async () =>
+    (await metrics()).includes(observer.state.model),
+  );
+});

@@ -112,6 +112,8 @@ export class Director {
     if (now() - stage.lastFrame > STARVED_FACTOR * hung) {
       pulse.isStarved = true;
       stage.expectFrames();
+      // The scene may be the cause, so the new server starts with the next.
+      this.#scene = after(this.#playlist.filter(isFluid), this.#scene);
     }
     if (this.isClosed || !session.joined || this.#loading > 0) return;
 

@@ -4,6 +4,8 @@ import { now } from "./plan.js";
 /** @import { Point } from "../view/geometry.js" */
 
 const STROKE_SECONDS = 2.4;
+/** On a screen that stutters the hand slows down, since a jump would leave no wake. */
+const LONGEST_STEP_SECONDS = 0.15;
 const FIRST_REST_MS = 900;
 const REST_MS = 3500;
 
@@ -42,11 +44,13 @@ export class Ghost {
 
   #sweep() {
     const { tools, view } = this.#fluid;
-    const [path, start] = [wave(view.aspect), now()];
+    const path = wave(view.aspect);
+    let [part, last] = [0, now()];
     const stroke = (this.#stroke = tools.begin("stir", path(0), false));
     const glide = () => {
       if (this.#stroke !== stroke) return;
-      const part = (now() - start) / STROKE_SECONDS;
+      part += Math.min(now() - last, LONGEST_STEP_SECONDS) / STROKE_SECONDS;
+      last = now();
       if (!stroke || part > 1) return this.#lift(REST_MS);
       const point = path(part * part * (3 - 2 * part));
       stroke.move(point);

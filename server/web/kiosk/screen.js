@@ -7,7 +7,7 @@ import { isFluid, playlistOf } from "./plan.js";
 
 /** The tools that need no explaining. */
 const VISITORS_TOOLS = ["stir", "vortex", "wall", "boat"];
-const PHASE_HINT = "The colours show the wave. They go once round every whirlpool.";
+const PHASE_HINT = "The colours show the wave. They go once round every vortex.";
 const SVG = "http://www.w3.org/2000/svg";
 
 /** The words, buttons and cards around the fluid. */

@@ -1,6 +1,6 @@
 import { Refusal } from "../wire/link.js";
 import { fetchPlan, now, pause } from "./plan.js";
-import { affordable, fitGrid } from "./sizing.js";
+import { FEWEST_POINTS, affordable, fitGrid } from "./sizing.js";
 
 /** @import { FluidScene } from "./plan.js" */
 /** @import { Frame } from "../wire/messages.js" */
@@ -77,7 +77,14 @@ export class Stage {
     this.expectFrames();
     this.isCrawling = false;
     this.#loaded = { scene, grid: JSON.stringify(this.#grid(scene)) };
-    await link.request({ type: "load", ...this.#recipe(scene) });
+    const recipe = this.#recipe(scene);
+    await link.request({ type: "load", ...recipe }).catch((error) => {
+      // A far host has limits of its own, so the next try asks for half.
+      const points = (Number(recipe.values.Nx) * Number(recipe.values.Ny)) / 2;
+      if (error.code === "limit" && points >= FEWEST_POINTS)
+        this.#means.set(scene, { points, when: now() });
+      throw error;
+    });
     if (this.#session.state?.paused) await link.request({ type: "go" });
     this.expectFrames();
   }
