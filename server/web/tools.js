@@ -48,17 +48,14 @@ export class Tools {
    * @returns {Stroke | null}
    */
   begin(tool, point, alternate) {
-    if (tool === "boat") return this.#launch(inside(point));
-    if (tool === "loop") return this.#encircle(inside(point));
-    if (!this.#session.mayStir) return null;
     if (tool === "stir" || tool === "attract") {
-      return this.#touch(point, (tool === "attract") === alternate ? 1 : ATTRACTION);
+      const strength = (tool === "attract") === alternate ? 1 : ATTRACTION;
+      return this.#session.mayStir ? this.#touch(point, strength) : null;
     }
-    if (!isInside(point)) return null;
-    if (tool === "vortex") return this.#brushes.vortex(point, alternate);
-    if (tool === "pair") return this.#brushes.pair(point);
-    if (tool === "cool") return this.#brushes.cool(point);
-    return this.#brushes.path((tool === "erase") === alternate ? "wall" : "erase", point);
+    // A press on a periodic copy acts at the same place in the box.
+    const [across, up] = this.#openAxes().map((open, axis) => (open ? Math.floor(point[axis]) : 0));
+    const stroke = this.#beginInBox(tool, [point[0] - across, point[1] - up], alternate);
+    return stroke && { move: ([x, y]) => stroke.move([x - across, y - up]), end: stroke.end };
   }
 
   /** Removes the boats and the loops. Walls are everyone's: `clear_walls` removes those. */
@@ -68,14 +65,35 @@ export class Tools {
   }
 
   /**
+   * @param {string} tool
+   * @param {Point} point
+   * @param {boolean} alternate
+   * @returns {Stroke | null}
+   */
+  #beginInBox(tool, point, alternate) {
+    if (tool === "boat") return this.#launch(inside(point));
+    if (tool === "loop") return this.#encircle(inside(point));
+    if (!this.#session.mayStir || !isInside(point)) return null;
+    if (tool === "vortex") return this.#brushes.vortex(point, alternate);
+    if (tool === "pair") return this.#brushes.pair(point);
+    if (tool === "cool") return this.#brushes.cool(point);
+    return this.#brushes.path((tool === "erase") === alternate ? "wall" : "erase", point);
+  }
+
+  /** Whether the margins show periodic copies, along x and along y. */
+  #openAxes() {
+    const { snapshot, look } = this.#view;
+    return (snapshot ? openness(snapshot.picture, look.gain) : [0, 0]).map((part) => part > 0.5);
+  }
+
+  /**
    * @param {Point} start
    * @param {number} strength
    * @returns {Stroke}
    */
   #touch(start, strength) {
     const { link } = this.#session;
-    const { snapshot, look } = this.#view;
-    const open = snapshot ? openness(snapshot.picture, look.gain) : [0, 0];
+    const open = this.#openAxes();
     /** @type {{touch: number, copy: string} | null} */
     let down = null;
     let ended = false;
@@ -84,8 +102,8 @@ export class Tools {
       if (ended) return;
       // The margins show periodic copies, and these can be stirred too. Each copy gets a new
       // finger, or the old one would fly across the box.
-      const copy = point.map((at, axis) => (open[axis] > 0.5 ? Math.floor(at) : 0)).join();
-      const at = point.map((at, axis) => (open[axis] > 0.5 ? wrap(at) : clamp(at, 0, 1)));
+      const copy = point.map((at, axis) => (open[axis] ? Math.floor(at) : 0)).join();
+      const at = point.map((at, axis) => (open[axis] ? wrap(at) : clamp(at, 0, 1)));
       if (down?.copy !== copy) {
         lift();
         down = { touch: ++this.#lastTouch, copy };

@@ -258,7 +258,7 @@ for (const [painter, script] of [["WebGL2"], ["Canvas 2D", withoutWebGl]]) {
         const [across, down] = [0, 1].map((axis) => frame.map((at) => at[axis]).sort());
         const ends = (values) => [values[values.length >> 4], values.at(-(values.length >> 4))];
         const [[left, right], [top, bottom]] = [across, down].map(ends);
-        const hot = now.where((red, green, blue) => red > 200 && blue < 120);
+        const hot = now.where((red, green, blue) => red > 150 && red > blue + 10);
         return hot.map(([x, y]) => [(x - left) / (right - left), (bottom - y) / (bottom - top)]);
       };
       // k is (13π/48, π/8), and the plot has closed in on ±π/2.
@@ -275,6 +275,12 @@ for (const [painter, script] of [["WebGL2"], ["Canvas 2D", withoutWebGl]]) {
         observer.touches.some(({ target }) => Math.abs(target[0] - 0.25) < 0.01),
       );
       assert.equal(observer.touches.length, 1);
+
+      await page.setViewportSize({ width: 300, height: 600 });
+      await untilPicture(page, "a tall window has the fluid above", (now) => {
+        const [red, , blue] = now.colour(0.9, 0.3);
+        return blue > red + 60 && now.brightness(0.9, 0.6) < 15;
+      });
     },
   );
 }

@@ -54,12 +54,19 @@ pageTest(
     await drag(page, [0.5, 0.4], [0.5, 0.6]);
     await untilVortex(observer, 1, [0.5 - 7 / 96, 0.4]);
     await untilVortex(observer, -1, [0.5 + 7 / 96, 0.4]);
-    // A pair 14 apart moves at about 1/14.
-    await observer.advance(150);
-    await until("the pair has risen", () =>
-      observer.vortices.every(([, y]) => y > 0.48 && y < 0.6),
-    );
+    // A pair d apart moves at 1/d, on top of the mean flow 2πd/area that it has in a periodic box.
+    await observer.advance(100);
+    const height = 0.4 + (100 * (1 / 14 + (2 * Math.PI * 14) / (96 * 64))) / 64;
+    await untilVortex(observer, 1, [0.5 - 7 / 96, height]);
+    await untilVortex(observer, -1, [0.5 + 7 / 96, height]);
     assert.equal(observer.vortices.length, 2);
+
+    // A wider window shows copies of the box at its sides.
+    await observer.ask("reset");
+    await page.setViewportSize({ width: 800, height: 320 });
+    await page.keyboard.press("v");
+    await page.mouse.click(736, 128);
+    await untilVortex(observer, 1, [0.2, 0.6]);
   },
 );
 

@@ -35,7 +35,7 @@ export async function until(what, check) {
     const result = await check();
     if (result) return result;
     if (Date.now() > deadline) throw new Error(`Gave up waiting until ${what}.`);
-    await new Promise((resolve) => setTimeout(resolve, 40));
+    await new Promise((resolve) => setTimeout(resolve, 15));
   }
 }
 

@@ -23,6 +23,11 @@ export function setUpStatus(session, { view, meter }) {
     const now = performance.now();
     fps = (fps + (1000 * draws) / (now - since)) / 2;
     [draws, since] = [0, now];
+    show();
+  }, INTERVAL_MS);
+  view.addEventListener("draw", show, { once: true });
+
+  function show() {
     const { state, welcome } = session;
     if (!state || !frame || !welcome || document.hidden) return;
 
@@ -57,7 +62,7 @@ export function setUpStatus(session, { view, meter }) {
         make("dd", {}, fact),
       ]),
     );
-  }, INTERVAL_MS);
+  }
 }
 
 /** @param {(string | false)[]} parts */

@@ -18,10 +18,15 @@ export function setUpStirring(session, fluid) {
   const used = new Set(TOOLS.map(({ name }) => name).filter((name) => recall(`used.${name}`)));
   const showHint = () => {
     const tool = TOOLS.find(({ name }) => name === choice.value && !used.has(name));
-    byId("hint").hidden = !tool || !session.joined;
-    byId("hint-finger").hidden = choice.value !== "stir";
-    byId("hint-text").textContent = tool?.hint ?? "";
+    const text = (session.joined && tool?.hint) || "";
+    // The invitation to stir is acted out on the fluid. The others keep out of its way.
+    const isActed = choice.value === "stir" && fluid.choices.mode !== "momentum";
+    byId("hint").hidden = !text || !isActed;
+    byId("tip").hidden = !text || isActed;
+    byId("hint-text").textContent = isActed ? text : "";
+    byId("tip").textContent = isActed ? "" : text;
   };
+  fluid.addEventListener("change", showHint);
   choice.onChange(() => {
     fluid.tool = choice.value;
     showHint();

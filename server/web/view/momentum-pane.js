@@ -101,7 +101,8 @@ export class MomentumPane {
    * @param {() => void} onChange called when it must be painted again
    */
   constructor(above, onChange) {
-    this.#element.style.position = "absolute";
+    // Under an opaque layer, Chromium's software compositor leaves out the wrong half of WebGL's.
+    Object.assign(this.#element.style, { position: "absolute", opacity: "0.999" });
     above.before(this.#element);
     this.#surface = new Surface(this.#element, onChange);
   }
