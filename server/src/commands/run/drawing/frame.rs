@@ -13,7 +13,7 @@ use crate::failure::Failure;
 const SHORTEST: usize = 480;
 const LONGEST: usize = 1024;
 /// The density of the brightest colour, against that of the bulk of the start.
-const FULL_SCALE: f64 = 1.6;
+const FULL_SCALE: f64 = 2.0;
 
 /// What the second byte of a pixel is. The first is a density.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -28,17 +28,17 @@ impl Output {
         self.sampling = None;
         self.folder.establish()?;
         cli::print(format!("{}\nwrote {}", summary.headline(), home.display()))?;
-        if !self.outcome.completed {
-            return picture.and(Err(self.interrupted()));
+        let movie = self.wanted.movie.as_ref().filter(|_| has_converged).map_or(Ok(()), |path| {
+            drawing::write_movie(&home.join(folder::FRAMES), &home.join(path))
+        });
+        if movie.is_ok() && (self.outcome.completed || self.record.is_none()) {
+            self.folder.remove_all(|name| match name {
+                folder::CHECKPOINT | folder::PREVIOUS_CHECKPOINT => self.wanted.every.is_none(),
+                _ => name == folder::FRAMES,
+            })?;
         }
-        if let Some(path) = &self.wanted.movie {
-            drawing::write_movie(&home.join(folder::FRAMES), &home.join(path))?;
-        }
-        let is_spent = |name: &str| {
-            let is_checkpoint = [folder::CHECKPOINT, folder::PREVIOUS_CHECKPOINT].contains(&name);
-            name == folder::FRAMES || is_checkpoint && self.wanted.every.is_none()
-        };
-        picture.and(self.folder.remove_all(is_spent))
+        picture.and(movie)?;
+        if self.outcome.completed { Ok(()) } else { Err(self.interrupted()) }
     }
 
     fn draft_results(&mut self, simulation: &mut Simulation) -> Result<Summary, Failure> {

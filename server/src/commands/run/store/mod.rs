@@ -4,6 +4,7 @@
 //! resumed run cuts the files back to there, so a kill at any moment leaves no trace in them.
 
 mod checkpoint;
+mod heap;
 mod journal;
 mod snapshots;
 mod writer;
@@ -45,6 +46,9 @@ impl Stores {
         has_frames: bool,
         stored: Stored,
     ) -> Result<Stores, Failure> {
+        if layout.is_some() {
+            heap::keep_freed_memory();
+        }
         let journal = |name, mark| Journal::open(folder.growing(name), mark);
         let snapshots =
             |layout| Snapshots::open(folder.growing(folder::SNAPSHOTS), layout, stored.snapshots);

@@ -7,6 +7,7 @@ use std::fs;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -29,6 +30,8 @@ use crate::failure::Failure;
 const FORMAT: i64 = 1;
 /// The length of a chunk of `t` and of `step`.
 const MOMENTS_IN_A_CHUNK: u64 = 256;
+/// Metadata costs as much to write as a snapshot of 512², so a quick run renews it only this often.
+const PUBLISHING_GAP: Duration = Duration::from_secs(1);
 
 /// What every snapshot of a store has in common.
 #[derive(Debug, Clone, PartialEq)]
@@ -80,6 +83,7 @@ pub struct Snapshots {
     layout: Layout,
     extent: Extent,
     has_skipped: bool,
+    published: Option<Instant>,
 }
 
 type Written<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -97,7 +101,7 @@ impl Snapshots {
             tracing::warn!("{} had gone, so it now starts after the checkpoint", path.display());
             Extent::default()
         };
-        let snapshots = Snapshots { path, layout, extent, has_skipped: false };
+        let snapshots = Snapshots { path, layout, extent, has_skipped: false, published: None };
         snapshots.attempt(|| {
             snapshots.write_positions()?;
             snapshots.publish(false)?;
@@ -121,12 +125,17 @@ impl Snapshots {
         self.extent.count += 1;
         self.extent.moments.push(moment);
         let fills_chunk = self.extent.count.is_multiple_of(MOMENTS_IN_A_CHUNK);
+        let publishes =
+            fills_chunk || self.published.is_none_or(|at| at.elapsed() > PUBLISHING_GAP);
+        if publishes {
+            self.published = Some(Instant::now());
+        }
         self.attempt(|| {
             let psi = self.psi(true)?;
             let mut place = vec![0; psi.dimensionality()];
             place[0] = index;
             psi.store_chunk(&place, ArrayBytes::from(field))?;
-            self.publish(fills_chunk)
+            if publishes { self.publish(fills_chunk) } else { Ok(()) }
         })?;
         if fills_chunk {
             self.extent.moments.clear();

@@ -25,7 +25,13 @@ impl WritableStorageTraits for ZarrFiles {
         fs::create_dir_all(parent)?;
         replace(&path, |file| {
             file.write_all(&value)?;
-            if self.syncs { file.sync_data() } else { Ok(()) }
+            if self.syncs {
+                file.sync_data()?;
+                // Nothing here reads it again, and the next chunk is quicker to write in its pages.
+                #[cfg(target_os = "linux")]
+                let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
+            }
+            Ok(())
         })?;
         if self.syncs {
             sync_folder(parent);
