@@ -1,5 +1,7 @@
 //! The potential that the fluid feels, evaluated on the host.
 
+use std::sync::Arc;
+
 use super_hydro_kernels::{Axis, Drive, Grid, Terms};
 
 use crate::{Result, Simulation};
@@ -24,7 +26,7 @@ pub(super) fn finger_potential(drive: &Drive, grid: &Grid, position: [f64; 2]) -
 /// The model's own potentials at the present time, without the fingers.
 pub(super) struct Landscape {
     grid: Grid,
-    terms: Terms,
+    terms: Arc<Terms>,
     drive: Drive,
 }
 
@@ -42,7 +44,7 @@ impl Landscape {
     pub fn of(simulation: &Simulation) -> Result<Landscape> {
         Ok(Landscape {
             grid: simulation.grid(),
-            terms: simulation.terms()?,
+            terms: simulation.shared_terms()?,
             drive: simulation.drive(),
         })
     }

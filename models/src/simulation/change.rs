@@ -122,6 +122,7 @@ impl Simulation {
             self.solver.load(&field)?;
         }
         if let Some(terms) = terms {
+            self.shared_terms.take();
             self.solver.set_terms(&terms)?;
         }
         self.clock.set_dt(dynamics.dt);

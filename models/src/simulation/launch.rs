@@ -1,5 +1,7 @@
 //! Brings a simulation to time 0: its solver, its start, and the relaxing of that start.
 
+use std::sync::OnceLock;
+
 use num_complex::Complex64;
 use super_hydro_kernels::{
     Backend, Drive, Dynamics, Friction, Norm, Order, Precision, Solver, Term, Terms,
@@ -53,6 +55,7 @@ impl Simulation {
             kinetic_time,
             densities,
             walls: Walls::default(),
+            shared_terms: OnceLock::new(),
             revision: 0,
             drives: Vec::with_capacity(BATCH),
             registers,

@@ -7,6 +7,8 @@ mod launch;
 mod saved;
 mod tools;
 
+use std::sync::{Arc, OnceLock};
+
 use num_complex::Complex64;
 use serde::{Deserialize, Serialize};
 use super_hydro_kernels::{Backend, Drive, Dynamics, Friction, Grid, Precision, Solver, Terms};
@@ -90,6 +92,8 @@ pub struct Simulation {
     densities: Densities,
     fingers: Fingers,
     walls: Walls,
+    /// The solver's terms, once a diagnostic has asked for them.
+    shared_terms: OnceLock<Arc<Terms>>,
     revision: u64,
     drives: Vec<Drive>,
     registers: Vec<f64>,
@@ -267,6 +271,15 @@ impl Simulation {
     /// The potentials with the drawn walls, less [`Physics::offset`], and the coupling. They are built at each call.
     pub fn terms(&self) -> Result<Terms> {
         self.terms_of(&self.plan, [self.plan.scalars.offset; 2], self.time())
+    }
+
+    /// As [`Simulation::terms`], but built once and kept until they change.
+    pub(crate) fn shared_terms(&self) -> Result<Arc<Terms>> {
+        if let Some(terms) = self.shared_terms.get() {
+            return Ok(terms.clone());
+        }
+        let terms = Arc::new(self.terms()?);
+        Ok(self.shared_terms.get_or_init(|| terms).clone())
     }
 
     pub(crate) fn plan(&self) -> &Plan {

@@ -116,6 +116,7 @@ impl Simulation {
     /// Changes the potential alone, and gives the walls that there were.
     pub(super) fn set_walls(&mut self, walls: Walls) -> Result<Walls> {
         let earlier = std::mem::replace(&mut self.walls, walls);
+        self.shared_terms.take();
         match self.terms() {
             Ok(terms) => self.solver.set_terms(&terms)?,
             Err(refusal) => {
@@ -163,7 +164,7 @@ impl Simulation {
         self.solver.load(field)?;
         let excess = excess_potentials(&self.plan, &mut self.solver, &drive)?;
         let is_shifted = excess.iter().any(|e| 2.0 * e.abs() * COOLING_STEP > SLIGHT_LOSS * scale);
-        let terms = is_shifted.then(|| self.terms()).transpose()?;
+        let terms = is_shifted.then(|| self.shared_terms()).transpose()?;
         if is_shifted {
             let offsets = excess.map(|excess| physics.offset + excess);
             self.solver.set_terms(&self.terms_of(&self.plan, offsets, self.time())?)?;
