@@ -20,13 +20,14 @@ impl Slot {
     }
 
     /// A tool works at once. Its reply waits as long again, and a drag waits for that reply, so the
-    /// fluid keeps half of the time however large the grid.
+    /// fluid keeps half of the time however large the grid and the crowd.
     pub fn use_tool(&mut self, asker: &Asker, tool: Action) -> Result<(), Trouble> {
         let start = Instant::now();
         self.act(tool)?;
         self.seat.version += 1;
         self.tell_walls();
-        self.seat.resting.push((start + 2 * start.elapsed(), asker.clone()));
+        let free = self.seat.resting.last().map_or(start, |(until, _)| start.max(*until));
+        self.seat.resting.push((free + 2 * start.elapsed(), asker.clone()));
         self.confirm_tools();
         Ok(())
     }
