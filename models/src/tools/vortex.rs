@@ -15,6 +15,23 @@ const BLOCKS: usize = 32;
 /// The terms of the theta series that are kept. The next is below 1e-16.
 const TERMS: [f64; 8] = [-4.0, -3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0];
 
+/// Where the opposite charge is.
+#[derive(Clone, Copy)]
+enum Partner {
+    InFluid(Point),
+    InHole(Point),
+    /// Spread along the two empty edges of a channel, which runs along this axis.
+    AlongWalls(Axis),
+    /// Spread round the box, whose edges are all empty.
+    Outside,
+}
+
+impl Partner {
+    fn core(self) -> Option<Point> {
+        if let Partner::InFluid(at) = self { Some(at) } else { None }
+    }
+}
+
 /// Puts a vortex of `charge` ±1 at `at` in every component, and the opposite one at `partner`.
 /// A periodic box holds no net charge, so with no partner one is found.
 pub(crate) fn imprint_vortex(
@@ -24,29 +41,46 @@ pub(crate) fn imprint_vortex(
     (at, charge): (Point, i32),
     partner: Option<Point>,
 ) {
-    let (partner, has_core) = match partner {
-        Some(partner) => (Some(partner), true),
-        None => hiding_place(field, grid, at),
-    };
-    let pair = partner.map(|partner| Pair::new(grid, at, partner));
-    let cores = [Some(at), partner.filter(|_| has_core)].into_iter().flatten();
+    let partner = partner.map_or_else(|| hiding_place(field, grid, at), Partner::InFluid);
+    let phase = phase(grid, at, partner);
+    let cores = [at].into_iter().chain(partner.core());
     let cores: Vec<_> = cores.map(|at| squared_distances(grid, at, healing_length)).collect();
-    let sides = sides(grid);
-    for (ix, x) in fractions(grid, Axis::X).enumerate() {
-        for (iy, y) in fractions(grid, Axis::Y).enumerate() {
-            let mut turn = match &pair {
-                Some(pair) => pair.at([ix, iy]),
-                None => {
-                    let [re, im] = scaled(minus([x, y], at), sides);
-                    Complex64::new(re, im)
-                }
-            };
+    for ix in 0..grid.nx {
+        for iy in 0..grid.ny {
+            let mut turn = phase([ix, iy]);
             turn.im *= f64::from(charge);
             let density: f64 = cores.iter().map(|[x2, y2]| core(x2[ix] + y2[iy])).product();
             let factor = turn * (density / turn.norm_sqr().max(f64::MIN_POSITIVE)).sqrt();
             let components = field[ix * grid.ny + iy..].iter_mut().step_by(grid.points());
             components.for_each(|value| *value *= factor);
         }
+    }
+}
+
+/// For each node, a number with the phase of an anticlockwise vortex at `at`, and of its partner.
+fn phase(grid: &Grid, at: Point, partner: Partner) -> Box<dyn Fn([usize; 2]) -> Complex64> {
+    let (nodes, sides) = ([grid.nx, grid.ny], sides(grid));
+    let offset = move |node: [usize; 2]| {
+        minus([0, 1].map(|axis| node[axis] as f64 / nodes[axis] as f64), at)
+    };
+    match partner {
+        Partner::InFluid(place) | Partner::InHole(place) => {
+            let pair = Pair::new(grid, at, place);
+            Box::new(move |node| pair.at(node))
+        }
+        // A row of vortices, sin(πz/L), and the flow that keeps their current to the nearer wall's side.
+        Partner::AlongWalls(axis) => Box::new(move |node| {
+            let (along, across, offset) = (axis as usize, axis.other() as usize, offset(node));
+            let (sine, cosine) = (PI * offset[along]).sin_cos();
+            let height = (PI * offset[across] * sides[across] / sides[along]).tanh();
+            let flow = Complex64::new(cosine, if at[across] < 0.5 { sine } else { -sine });
+            let turn = Complex64::new(sine, cosine * height) * flow;
+            if axis == Axis::X { turn } else { turn.conj() }
+        }),
+        Partner::Outside => Box::new(move |node| {
+            let [re, im] = scaled(offset(node), sides);
+            Complex64::new(re, im)
+        }),
     }
 }
 
@@ -65,12 +99,11 @@ fn squared_distances(grid: &Grid, at: Point, unit: f64) -> [Vec<f64>; 2] {
     })
 }
 
-/// Where the opposite vortex goes, and whether that is in the fluid. None is needed if the box's
-/// edges are empty, since a seam there does no harm.
-fn hiding_place(field: &[Complex64], grid: &Grid, at: Point) -> (Option<Point>, bool) {
+/// A seam does no harm along an empty edge, nor a vortex in a hole.
+fn hiding_place(field: &[Complex64], grid: &Grid, at: Point) -> Partner {
     let blocks = Axis::BOTH.map(|axis| BLOCKS.min(grid.side(axis).div_ceil(4)));
     let mut peaks = vec![0.0; blocks[0] * blocks[1]];
-    let (mut edge_peak, mut sum, mut squares) = (0.0, 0.0, 0.0);
+    let (mut edge_peaks, mut sum, mut squares) = ([0.0; 2], 0.0, 0.0);
     for ix in 0..grid.nx {
         for iy in 0..grid.ny {
             let components = field[ix * grid.ny + iy..].iter().step_by(grid.points());
@@ -78,14 +111,17 @@ fn hiding_place(field: &[Complex64], grid: &Grid, at: Point) -> (Option<Point>, 
             (sum, squares) = (sum + density, squares + density * density);
             let block = ix * blocks[0] / grid.nx * blocks[1] + iy * blocks[1] / grid.ny;
             peaks[block] = density.max(peaks[block]);
-            if ix == 0 || iy == 0 {
-                edge_peak = density.max(edge_peak);
+            for (peak, _) in edge_peaks.iter_mut().zip([ix, iy]).filter(|(_, index)| *index == 0) {
+                *peak = density.max(*peak);
             }
         }
     }
     let typical = squares / sum;
-    if edge_peak < EMPTY_EDGE * typical {
-        return (None, false);
+    match edge_peaks.map(|peak: f64| peak < EMPTY_EDGE * typical) {
+        [true, true] => return Partner::Outside,
+        [true, false] => return Partner::AlongWalls(Axis::Y),
+        [false, true] => return Partner::AlongWalls(Axis::X),
+        [false, false] => {}
     }
     let middle = |block: usize| {
         let indices = [block / blocks[1], block % blocks[1]];
@@ -97,8 +133,8 @@ fn hiding_place(field: &[Complex64], grid: &Grid, at: Point) -> (Option<Point>, 
     };
     let empty = (0..peaks.len()).filter(|&block| peaks[block] < EMPTY_BLOCK * typical).map(middle);
     match empty.min_by(|a, b| distance(a).total_cmp(&distance(b))) {
-        Some(nearest) => (Some(nearest), false),
-        None => (Some(at.map(|part| (part + 0.5) % 1.0)), true),
+        Some(nearest) => Partner::InHole(nearest),
+        None => Partner::InFluid(at.map(|part| (part + 0.5) % 1.0)),
     }
 }
 

@@ -12,3 +12,5 @@ mod reference;
 mod saved;
 mod stepping;
 mod support;
+mod theory;
+mod tools;

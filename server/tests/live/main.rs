@@ -6,8 +6,10 @@ mod examples;
 mod legacy;
 mod lifetime;
 mod process;
+mod replay;
 mod simulation;
 mod ssh;
+mod tools;
 mod web;
 
 use super_hydro_client::Client;
