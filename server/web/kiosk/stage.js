@@ -152,7 +152,10 @@ export class Stage {
     return { ...(text ? { text } : { model }), values: { ...values, ...this.#grid(scene) } };
   }
 
-  /** @param {FluidScene} scene */
+  /**
+   * @param {FluidScene} scene
+   * @returns {import("../wire/messages.js").Values}
+   */
   #grid(scene) {
     const { fit, grid, spacing, most_points: most } = scene.fluid;
     if (fit === "model" || innerWidth * innerHeight === 0) return {};
