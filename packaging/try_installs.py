@@ -18,7 +18,10 @@ from crates import ROOT
 
 PYTHON_USE = """
 import super_hydro
-print(super_hydro.find_binary())
+with super_hydro.launch("gpe.BEC", Nx=64, Ny=48) as simulation:
+    simulation.step(10)
+    assert simulation.time > 0 and simulation.get_psi().shape == (64, 48)
+    simulation.widget()
 """
 
 
@@ -95,7 +98,7 @@ def only(dist: Path, pattern: str) -> Path:
 def pip_install(wheel: Path, prefix: Path) -> None:
     subprocess.run([sys.executable, "-m", "venv", prefix], check=True)
     quietly = ["--quiet", "--disable-pip-version-check"]
-    subprocess.run([prefix / "bin/pip", "install", *quietly, wheel], check=True)
+    subprocess.run([prefix / "bin/pip", "install", *quietly, f"{wheel}[widget]"], check=True)
 
 
 def main(dist: Path, scratch: Path, with_cargo: bool) -> None:
