@@ -109,9 +109,11 @@ def test_a_time_out_cancels_the_steps(uniform):
 @pytest.mark.slow
 def test_steps_that_are_being_taken_outlast_the_default_time_out(uniform):
     uniform.timeout = 5
-    threading.Timer(3.5 * uniform.timeout, uniform.pause).start()
+    pausing = threading.Timer(3.5 * uniform.timeout, uniform.pause)
+    pausing.start()
     with pytest.raises(super_hydro.Refused) as refusal:
         uniform.step(FOR_EVER)
+    pausing.join()
     assert refusal.value.code == "cancelled"
 
 
