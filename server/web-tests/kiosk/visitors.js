@@ -61,47 +61,57 @@ kioskTest(
   },
 );
 
-const SHOW = `${PATIENT}idle_seconds = 3
+const LEFT_ALONE = `${PATIENT}idle_seconds = 2
+stuck_seconds = 1000
 [[kiosk.playlist]]
 model = "pond.toml"
-seconds = 3
+seconds = 1000
+`;
+
+kioskTest("alone it stirs itself, and after a visitor it resets", LEFT_ALONE, async (lobby) => {
+  const page = await lobby.open();
+  const observer = await lobby.observe();
+  const isStirring = () => observer.state.model === "pond" && observer.touches.length > 0;
+  await until("it makes vortices by itself", () => isStirring() && observer.vortices.length > 0);
+  const { epoch } = observer.latest.frame;
+  const afterTap = await page.$eval("[value=boat]", (boat) => {
+    for (const type of ["pointerdown", "pointerup"]) {
+      boat.dispatchEvent(new PointerEvent(type, { bubbles: true }));
+    }
+    return [boat.ariaPressed, document.querySelector("#ghost.down")];
+  });
+  assert.deepEqual(afterTap, ["true", null]);
+  await page.locator("[value=stir][aria-pressed=true]").waitFor();
+  await until(
+    "it stirs a fresh fluid",
+    () => observer.latest.frame.epoch !== epoch && isStirring(),
+  );
+});
+
+const SLIDES = `${PATIENT}idle_seconds = 1000
+stuck_seconds = 1000
+${STILL_POND}seconds = 1
 [[kiosk.playlist]]
 image = "red.png"
 seconds = 1000
 `;
 
-kioskTest("it stirs itself, shows a slide, yields to a touch and resets", SHOW, async (lobby) => {
+kioskTest("the touch that ends a slide is already a finger in the fluid", SLIDES, async (lobby) => {
   const red = new PNG({ width: 16, height: 9 });
-  lobby.write(
-    "red.png",
-    PNG.sync.write(Object.assign(red, { data: red.data.fill("ff0000ff", "hex") })),
-  );
+  red.data.fill("ff0000ff", "hex");
+  lobby.write("red.png", PNG.sync.write(red));
   const page = await lobby.open();
   const observer = await lobby.observe();
-  await until(
-    "it makes vortices by itself",
-    () => observer.touches.length && observer.vortices.length,
-  );
-  await until(
-    "the slide shows",
-    async () => `${(await lobby.pixels()).colour(0.5, 0.3)}` === "255,0,0",
-  );
-
-  // The touch that ends the slide is already a finger in the fluid.
+  const colour = async () => `${(await lobby.pixels()).colour(0.5, 0.3)}`;
+  await until("the slide shows", async () => (await colour()) === "255,0,0");
   const touch = await touchscreen(page);
-  const { epoch } = observer.latest.frame;
   await touch("touchStart", [[0.8, 0.7]]);
   assert.equal(await page.locator("#card.shown").count(), 0);
   await until("the finger is down", () =>
     observer.touches.some(({ at }) => isNear(at, [0.8, 0.7])),
   );
-  await touch("touchEnd");
-  assert.equal(observer.latest.frame.epoch, epoch);
-
-  await page.getByRole("button", { name: "Boat" }).dispatchEvent("click");
-  await until("it resets", () => observer.latest.frame.epoch !== epoch);
-  assert.equal(await page.textContent("#tools [aria-pressed=true]"), "Stir");
-  await until("it stirs itself again", () => observer.touches.length > 0);
+  await until("its hole shows", async () => (await lobby.pixels()).brightness(0.8, 0.3) < 50);
+  await lobby.untilFilled();
 });
 
 const TWO = `${PATIENT}idle_seconds = 1000
@@ -124,8 +134,17 @@ kioskTest("a visitor's drag sheds vortices, and the buttons work", TWO, async (l
     await until("time passes", () => observer.latest.frame.time > frame.time + 2);
   }
   await touch("touchEnd");
+  const { epoch } = observer.latest.frame;
   await page.tap("#again");
-  await until("the pond is still", () => observer.vortices.length === 0);
+  await until(
+    "the pond is new",
+    () => observer.latest.frame.epoch !== epoch && observer.vortices.length === 0,
+  );
+  await page.tap("[value=vortex]");
+  await page.touchscreen.tap(336, 108);
+  await until("a vortex is placed", () =>
+    observer.vortices.some((at) => isNear(at, [0.7, 0.6], 0.1)),
+  );
   await page.tap("#next");
   await until("the trap keeps its own box", () => `${observer.state.size}` === "16,16");
   assert.equal(observer.state.model, "gpe.Harmonic");

@@ -9,6 +9,7 @@ import { FEWEST_POINTS, affordable, fitGrid } from "./sizing.js";
 const LEAST_PACE = 0.85;
 const CRAWLING_PACE = 0.5;
 const LAG_SECONDS = 3;
+/** Two of the server's periods of counting steps, so that one lies wholly within it. */
 const TRIAL_MS = 1100;
 /** A machine is timed again after this long, so that a busy spell shrinks nothing for good. */
 const TRIAL_LIFE_SECONDS = 600;
@@ -108,9 +109,15 @@ export class Stage {
     const age = now() - ((scene && this.#means.get(scene)?.when) ?? -Infinity);
     if (scene?.fluid.fit !== "screen" || !speed || age < TRIAL_LIFE_SECONDS) return;
     this.#speed = speed;
-    this.#session.link.send({ type: "set", values: { speed: 0 } });
+    const session = this.#session;
+    await session.ask({ type: "set", values: { speed: 0 } });
     await pause(TRIAL_MS);
-    if (this.#speed !== null) this.#learn(this.pace, now());
+    // A frame would give the rate too, but may be an old one.
+    /** @type {{name: string, steps_per_second: number}[]} */
+    const running = (await session.ask({ type: "list" }))?.simulations ?? [];
+    const rate = running.find(({ name }) => name === (this.simulation ?? "main"))?.steps_per_second;
+    if (this.#speed !== null && rate && session.state)
+      this.#learn((rate * session.state.dt) / speed, now());
     this.endTrial();
   }
 
