@@ -156,7 +156,7 @@ class Link:
                 self._frame_bell.put({})
         elif kind == "bye" or (kind == "error" and message.get("id") is None):
             self._last_word = message["text"]
-        elif kind == "notice" and message["code"] != "reloaded":
+        elif kind == "notice":
             self.remarks.append(message["text"])
         elif kind in ("welcome", "model", "state"):
             if kind == "state":

@@ -20,6 +20,8 @@ _GRACE_SECONDS = 5
 _ORPHAN_MINUTES = 0.25
 # A debugger or a sleeping laptop silences the owner, which must not lose the fluid for that.
 _SILENCE_SECONDS = 1_000_000
+# An upload over the limit would end the link. This is about all that one message can hold.
+_FIELD_MB = 4000
 
 
 class Server:
@@ -57,6 +59,7 @@ class Server:
         environment = os.environ | {
             "SUPER_HYDRO_SERVER__TOKEN_FILE": str(self._folder / "tokens.toml"),
             "SUPER_HYDRO_LIMITS__SILENCE_SECONDS": str(_SILENCE_SECONDS),
+            "SUPER_HYDRO_LIMITS__FIELD_MB": str(_FIELD_MB),
             "NO_COLOR": "1",
         }
         # In a group of its own, an interrupt that is meant for Python does not reach it.

@@ -178,6 +178,21 @@ def test_a_result_that_cannot_be_trusted_warns(uniform, recwarn):
     assert "dx" in str(warning.message) and warning.filename == __file__
 
 
+def test_a_save_of_a_launched_file_warns(recwarn):
+    Path("two.toml").write_text(MIXTURE)
+    with super_hydro.launch("two.toml") as sim:
+        Path("two.toml").write_text(MIXTURE.replace("g12 = 0.5", "g12 = 0.75"))
+        until(lambda: sim.pause() or recwarn.list)
+        assert sim["g12"] == 0.75
+
+
+def test_a_launched_server_takes_a_field_over_the_shared_limit():
+    Path("strict.toml").write_text("[limits]\nfield_mb = 1")
+    with super_hydro.launch("gpe.BEC", Nx=512, Ny=512, config="strict.toml") as sim:
+        sim.set_psi(np.full((512, 512), 0.5))
+        assert (sim.get_psi() == 0.5).all()
+
+
 def test_a_launched_file_reads_its_data_and_takes_values():
     np.save("shape.npy", np.arange(1.0, 17).reshape(4, 4))
     Path("my model.toml").write_text(

@@ -24,6 +24,12 @@ export function toolbar(session, fluid) {
   play.onclick = () => session.ask({ type: session.state?.paused ? "go" : "pause" });
   const restart = make("button", { onclick: () => session.ask({ type: "reset" }) }, "Restart");
 
+  const clear = make("button", { title: "Remove walls, boats and loops" }, "Clear");
+  clear.onclick = () => {
+    fluid.tools.clear();
+    if (session.mayStir) session.ask({ type: "clear_walls" });
+  };
+
   const tools = TOOLS.map(({ name, label, hint }) =>
     make("option", { value: name, title: hint }, label),
   );
@@ -44,7 +50,7 @@ export function toolbar(session, fluid) {
     play.textContent = paused ? "Play" : "Pause";
     play.disabled = restart.disabled = !session.mayControl;
   });
-  return make("div", { className: "toolbar" }, play, restart, tool, mode, clock);
+  return make("div", { className: "toolbar" }, play, restart, tool, clear, mode, clock);
 }
 
 /**
