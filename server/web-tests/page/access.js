@@ -66,7 +66,7 @@ pageTest("no control is cut off or covered, from a phone to a 4K wall", async (l
     [320, 568],
     [390, 844],
     [844, 390],
-    [1024, 768],
+    [900, 768],
     [1366, 650],
     [1080, 1920],
     [3840, 2160],

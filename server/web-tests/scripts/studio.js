@@ -6,12 +6,12 @@ import { startServer } from "../support/server.js";
  * Runs `shoot` with the real page on the real server. The fluid is stepped by hand, so what is
  * recorded does not depend on this machine's speed.
  */
-export async function inStudio(viewport, shoot, options = {}) {
+export async function inStudio(viewport, shoot) {
   const server = await startServer();
   const browser = await launchBrowser();
   const observer = await Observer.join(server);
   try {
-    const page = await browser.newPage({ viewport, ...options });
+    const page = await browser.newPage({ viewport });
     await page.goto(server.origin);
     await page.locator("#status-speed:not(:empty)").waitFor({ state: "attached" });
     const studio = {

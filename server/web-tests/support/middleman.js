@@ -16,7 +16,8 @@ export async function startMiddleman(server, deflates) {
     page.on("close", () => far.terminate());
     page.on("message", async (bytes) => {
       const message = decode(bytes);
-      if (message.type === "watch") Object.assign(message, { adapt: false, deflate: false });
+      if (message.type === "watch")
+        Object.assign(message, { pixels: null, adapt: false, deflate: false });
       await opened;
       far.send(encode(message));
     });
