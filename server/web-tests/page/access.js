@@ -19,7 +19,9 @@ async function missedByTab(page) {
   }, CONTROLS);
   assert.ok(count > 0);
   for (let press = 0; press < count + 3; press++) await page.keyboard.press("Tab");
-  return page.evaluate(() => window.missed.map((control) => control.outerHTML));
+  return page.evaluate(() =>
+    window.missed.map((control) => control.id || control.name || control.textContent),
+  );
 }
 
 pageTest("every control has a name, and the keyboard reaches it", async (lab) => {

@@ -12,7 +12,7 @@ function tapSockets() {
     constructor(url) {
       super(url);
       window.socket = this;
-      this.addEventListener("message", ({ data }) => window.received.push(data));
+      this.addEventListener("message", ({ data }) => window.received.push(data.slice(0)));
     }
   };
 }

@@ -31,7 +31,7 @@ export function setUpRewind(session, fluid) {
     describe();
     isAhead = true;
     courier.post(letter, (accepted) => {
-      isAhead = sent !== Math.abs(slider.valueAsNumber);
+      isAhead = accepted && sent !== Math.abs(slider.valueAsNumber);
       if (!accepted) close();
     });
   };

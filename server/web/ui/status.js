@@ -35,15 +35,17 @@ export function setUpStatus(session, { view, meter }) {
     const steps = WHOLE.format(frame.steps_per_second);
     const delay = meter.delay === null ? "" : `${Math.round(meter.delay)} ms`;
     const pace = state.paused ? ["paused"] : [`${steps} steps/s`, `${Math.round(fps)} fps`, delay];
-    byId("status-fluid").textContent = line([
+    write("status-fluid", [
       vortices !== undefined && `${vortices} ${vortices === 1 ? "vortex" : "vortices"}`,
       state.clients > 1 && `${state.clients} here`,
     ]);
-    byId("status-speed").textContent = session.joined ? line([state.backend, ...pace]) : "";
+    write("status-speed", session.joined ? [state.backend, ...pace] : []);
 
     // The loops' labels are painted, so a screen reader needs them as text too.
-    const readings = line(view.scene.loops.map(({ label }) => label));
-    if (byId("readings").textContent !== readings) byId("readings").textContent = readings;
+    write(
+      "readings",
+      view.scene.loops.map(({ label }) => label),
+    );
 
     if (byId("facts").closest("[hidden]")) return;
     const facts = {
@@ -65,7 +67,12 @@ export function setUpStatus(session, { view, meter }) {
   }
 }
 
-/** @param {(string | false)[]} parts */
-function line(parts) {
-  return parts.filter(Boolean).join(" · ");
+/**
+ * Unchanged text is left alone, which spares a layout and a screen reader's repeating it.
+ * @param {string} id
+ * @param {(string | false)[]} parts
+ */
+function write(id, parts) {
+  const text = parts.filter(Boolean).join(" · ");
+  if (byId(id).textContent !== text) byId(id).textContent = text;
 }

@@ -44,8 +44,9 @@ export function pixelMap({ grid, bin }, axis) {
  * @param {number} y
  */
 export function nearestPixel({ size, grid, bin }, x, y) {
-  const ix = Math.floor(((wrap(x) * grid[0] + 0.5) % grid[0]) / bin);
-  const iy = Math.floor(((wrap(y) * grid[1] + 0.5) % grid[1]) / bin);
+  // Rounding first keeps the remainder in integers, where it is quick.
+  const ix = Math.floor((((wrap(x) * grid[0] + 0.5) | 0) % grid[0]) / bin);
+  const iy = Math.floor((((wrap(y) * grid[1] + 0.5) | 0) % grid[1]) / bin);
   return ix * size[1] + iy;
 }
 

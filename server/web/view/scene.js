@@ -27,6 +27,8 @@ import { followVortices } from "./trails.js";
  */
 
 const WAKE_POINTS = 120;
+/** In a larger crowd of vortices, trails would be too short to read. */
+const MOST_TRAILED = 400;
 /** The least screen, in square pixels, for each speck. More of them would hide the fluid. */
 const SPECK_AREA = 200;
 
@@ -62,7 +64,7 @@ export class Scene {
     this.#last = snapshot;
     const { picture, tracers, vortices, aspect } = snapshot;
 
-    if (!layers.trails || !vortices) this.#trails = [];
+    if (!layers.trails || !vortices || vortices.length > MOST_TRAILED) this.#trails = [];
     else if (isNew) this.#trails = followVortices(this.#trails, vortices, aspect);
 
     if (tracers) {
@@ -96,9 +98,9 @@ export class Scene {
    */
   draw(sheet, snapshot, layers, gain) {
     const room = Math.ceil((sheet.rect.width * sheet.rect.height) / SPECK_AREA);
-    const afloat = this.#specks.all
-      .slice(0, room)
-      .filter(({ x, y }) => !isDry(snapshot.picture, x, y));
+    const afloat = this.#specks.all.filter(
+      (speck, index) => index < room && !isDry(snapshot.picture, speck.x, speck.y),
+    );
     marks.drawSpecks(sheet, afloat);
     if (layers.arrows && this.flow) marks.drawArrows(sheet, this.flow, snapshot.picture, gain);
     marks.drawTrails(sheet, this.#trails);

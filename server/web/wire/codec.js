@@ -14,7 +14,8 @@ export function encodeMessage(message) {
 }
 
 /**
- * Decodes a message, and turns the `data` of each of its arrays into a typed array.
+ * Decodes a message, and turns the `data` of each of its arrays into a typed array. They share
+ * `bytes`, which cannot be decoded again.
  * @param {ArrayBuffer | Uint8Array} bytes
  * @param {Inflate} [inflate]
  * @returns {Promise<Message>}
@@ -45,9 +46,11 @@ function read({ dtype, shape, data, deflated }, inflate) {
   const length = shape.reduce((product, side) => product * side, 1);
   if (dtype === "uint8") return deflated ? inflate(data, length) : data;
   const Type = dtype === "uint16" ? Uint16Array : Float32Array;
-  if (data.byteOffset % Type.BYTES_PER_ELEMENT === 0) {
-    return new Type(data.buffer, data.byteOffset, length);
-  }
-  // The bytes are not aligned in the message.
-  return new Type(new Uint8Array(data).buffer);
+  // The bytes are not aligned in the message. Sliding them back over their own header, which has
+  // been read, is far cheaper than a copy into fresh memory.
+  const { buffer, byteOffset, byteLength } = data;
+  const aligned = byteOffset - (byteOffset % Type.BYTES_PER_ELEMENT);
+  if (aligned < byteOffset)
+    new Uint8Array(buffer).copyWithin(aligned, byteOffset, byteOffset + byteLength);
+  return new Type(buffer, aligned, length);
 }
