@@ -6,11 +6,12 @@ import { Ghost } from "./ghost.js";
 import { Hands, barExits, onTap } from "./hands.js";
 import { fetchPlan } from "./plan.js";
 import { Pulse } from "./pulse.js";
-import { Screen } from "./screen.js";
+import { Screen, stayAwake } from "./screen.js";
 import { Staff } from "./staff.js";
 import { Stage } from "./stage.js";
 
 barExits();
+stayAwake();
 const plan = await fetchPlan();
 const pulse = new Pulse();
 const link = new Link(pageSocket(), { inflate: inflateInWorker() });

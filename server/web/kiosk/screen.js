@@ -1,13 +1,14 @@
 import { PALETTES, TOOLS } from "../mount.js";
 import { byId, make } from "../ui/dom.js";
 import { onTap } from "./hands.js";
-import { isFluid, playlistOf } from "./plan.js";
+import { isFluid, pause, playlistOf } from "./plan.js";
 
 /** @import { FluidScene, Plan, Scene } from "./plan.js" */
 
 /** The tools that need no explaining. */
 const VISITORS_TOOLS = ["stir", "vortex", "wall", "boat"];
 const PHASE_HINT = "The colours show the wave. They go once round every vortex.";
+const WAKE_RETRY_MS = 10_000;
 const SVG = "http://www.w3.org/2000/svg";
 
 /** The words, buttons and cards around the fluid. */
@@ -19,7 +20,6 @@ export class Screen {
   #mode = /** @type {import("../view/picture.js").Look["mode"]} */ ("relief");
   #scene = /** @type {FluidScene | null} */ (null);
   #shape = 0;
-  #wakeLock = /** @type {Promise<WakeLockSentinel | null> | undefined} */ (undefined);
 
   /**
    * @param {Plan} plan
@@ -90,16 +90,12 @@ export class Screen {
     Object.assign(byId("card-image"), { src, alt: title, hidden: false });
   }
 
-  /** It lets the screen sleep, too. */
   showClosed() {
     this.#fillCard("shown closed", [this.#plan.closed_caption]);
-    this.#wakeLock?.then((lock) => lock?.release());
-    this.#wakeLock = undefined;
   }
 
   hideCard() {
     byId("card").classList.remove("shown", "closed");
-    this.#wakeLock ??= navigator.wakeLock?.request().catch(() => null);
   }
 
   /**
@@ -129,6 +125,15 @@ export class Screen {
     this.#fluid.choose({ mode: isShown ? "both" : this.#mode });
     if (isShown) byId("hint").textContent = PHASE_HINT;
     else this.#useTool(this.#fluid.tool);
+  }
+}
+
+/** Stops the display from sleeping, closed hours included, since no page could wake it again. */
+export async function stayAwake() {
+  for (; navigator.wakeLock; await pause(WAKE_RETRY_MS)) {
+    const lock = await navigator.wakeLock.request().catch(() => null);
+    // The browser takes the lock back whenever the page is hidden.
+    if (lock) await new Promise((resolve) => (lock.onrelease = resolve));
   }
 }
 

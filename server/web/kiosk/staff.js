@@ -8,6 +8,7 @@ import { call } from "./plan.js";
 const HOLD_MS = 2000;
 /** It locks again when it is left open. */
 const OPEN_MS = 30_000;
+const SHORTEST_PIN = 4;
 const LONGEST_PIN = 12;
 
 /** The settings behind the PIN. The page only passes the digits on: the server checks each order. */
@@ -61,6 +62,7 @@ export class Staff {
   async #type(key) {
     if (key === "Delete") this.#pin = this.#pin.slice(0, -1);
     else if (key !== "Enter") this.#pin = (this.#pin + key).slice(0, LONGEST_PIN);
+    else if (this.#pin.length < SHORTEST_PIN) return;
     else if (await this.#order({})) this.#unlock();
     else this.#pin = "";
     byId("digits").textContent = "•".repeat(this.#pin.length);

@@ -61,6 +61,8 @@ export class Stage {
     const { simulation } = await fetchPlan();
     if (simulation !== this.simulation) this.#means.clear();
     this.simulation = simulation;
+    // On this machine a late frame means a busy browser, which a coarser picture would not help.
+    this.#session.watch({ adapt: simulation !== null });
     const { link } = this.#session;
     await link.request({ type: "join", simulation, ...this.#recipe(scene) }).catch((error) => {
       if (!(error instanceof Refusal) || error.code !== "input") throw error;
