@@ -1,5 +1,5 @@
 # make kiosk-soak  breaks a running kiosk again and again, for KIOSK_SOAK_MINUTES.
-# make kiosk-slow  the kiosk through a real sshd, and its systemd unit.
+# make kiosk-slow  the kiosk through a real sshd, with a frozen browser, and its systemd unit.
 
 KIOSK_SOAK_MINUTES ?= 30
 

@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
 import { touchscreen } from "../support/actions.js";
 import { until } from "../support/browser.js";
-import { HEADLESS, Launched } from "./launched.js";
 import { PATIENT, STILL_POND, kioskTest } from "./lobby.js";
-import { POND, browserOf, engineOf, familyOf, isRunning, poison } from "./rig.js";
+import { POND, poison } from "./rig.js";
+import { supervisionTest } from "./supervision.js";
 
 const TWO_PONDS = `${PATIENT}stuck_seconds = 1.5\nidle_seconds = 1000\n${STILL_POND.repeat(2)}title = "Another"\n`;
 
@@ -86,42 +85,4 @@ kioskTest(
   },
 );
 
-const SUPERVISED = `[server]\nfps = 10\n[parameters]\nNx = 64\nNy = 40\ntracer_particles = 0\n[kiosk]\nbrowser_command = ${HEADLESS}\n`;
-
-kioskTest("a dead or hung browser or server is replaced", SUPERVISED, async (lobby) => {
-  const kiosk = (lobby.kiosk = await lobby.listen("kiosk", "--token", "--model", "gpe.Turbulence"));
-  let page;
-  // On a loaded machine the kiosk may replace a browser that is only slow.
-  const untilMoving = (old) =>
-    until("the picture is back", async () => {
-      page?.close();
-      try {
-        page = await Launched.attach(kiosk, old);
-        await page.untilMoving();
-        return true;
-      } catch (error) {
-        if (!kiosk.log.includes("fell silent")) throw error;
-        return false;
-      }
-    });
-  await untilMoving();
-  for (const signal of ["SIGKILL", "SIGSTOP"]) {
-    const hasSettled = () => page.evaluate(() => performance.now() > 6000).catch(() => true);
-    if (signal === "SIGSTOP") await until("the page has settled", hasSettled);
-    const [engine, browser] = [engineOf(kiosk), browserOf(kiosk)];
-    const family = familyOf(browser);
-    process.kill(engine.pid, signal);
-    for (const { pid } of family) if (isRunning(pid)) process.kill(pid, signal);
-    await untilMoving(browser);
-    assert(![engine, ...family].some(({ pid }) => isRunning(pid)));
-  }
-  const last = [engineOf(kiosk), ...familyOf(browserOf(kiosk))];
-  page.close();
-  kiosk.child.kill("SIGTERM");
-  assert.deepEqual(await kiosk.exited, [0, null]);
-  await until("nothing is left", () => !last.some(({ pid }) => isRunning(pid)));
-  assert.deepEqual(
-    readdirSync(lobby.folder).filter((name) => /^(super_hydro|\.?org\.)[^.]/.test(name)),
-    [],
-  );
-});
+supervisionTest("a dead browser or server is replaced", "SIGKILL");

@@ -1,4 +1,4 @@
-// Trials that need OpenSSH's server and systemd's tools.
+// Trials that wait for time-outs, or need OpenSSH's server and systemd's tools.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
@@ -10,6 +10,7 @@ import { touchscreen } from "../support/actions.js";
 import { until } from "../support/browser.js";
 import { PATIENT, STILL_POND, kioskTest } from "./lobby.js";
 import { BINARY, Home, childOf } from "./rig.js";
+import { supervisionTest } from "./supervision.js";
 
 const inRepository = (name) => fileURLToPath(new URL(`../../../${name}`, import.meta.url));
 
@@ -111,3 +112,5 @@ kioskTest("systemd accepts the unit", "", async ({ folder, env }) => {
   assert.ifError(error);
   assert.deepEqual([status, stderr], [0, ""]);
 });
+
+supervisionTest("a hung browser or server is replaced", "SIGSTOP");
