@@ -30,7 +30,7 @@ const MAC_APPLICATIONS: [&str; 4] = ["Chromium", "Google Chrome", "Microsoft Edg
 /// What `BROWSER` may name that takes no browser's flags.
 const OPENERS: [&str; 4] = ["xdg-open", "open", "sensible-browser", "wslview"];
 
-const CHROMIUM_FLAGS: [&str; 21] = [
+const CHROMIUM_FLAGS: [&str; 23] = [
     "--kiosk",
     "--no-first-run",
     "--no-default-browser-check",
@@ -57,7 +57,10 @@ const CHROMIUM_FLAGS: [&str; 21] = [
     // Else WebGL is withdrawn for good after a few lost contexts.
     "--disable-gpu-process-crash-limit",
     "--disable-domain-blocking-for-3d-apis",
+    // A screen that is switched off must not slow the page's pulse.
     "--disable-backgrounding-occluded-windows",
+    "--disable-background-timer-throttling",
+    "--disable-renderer-backgrounding",
 ];
 const FIREFOX_PREFERENCES: [(&str, &str); 12] = [
     ("browser.shell.checkDefaultBrowser", "false"),

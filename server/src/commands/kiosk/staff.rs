@@ -15,6 +15,8 @@ const FORMAT: i64 = 1;
 const FREE_TRIES: u32 = 5;
 const FIRST_WAIT: Duration = Duration::from_secs(30);
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
+/// Misses are forgotten after this long without one, or children's would add up over weeks.
+const MEMORY: Duration = Duration::from_secs(900);
 
 /// Staff's choices, which outlast a restart. What is absent follows the config.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -76,12 +78,12 @@ pub enum Denial {
 pub struct Lock {
     pin: String,
     misses: u32,
-    shut_until: Option<Instant>,
+    last_miss: Option<Instant>,
 }
 
 impl Lock {
     pub fn new(pin: String) -> Lock {
-        Lock { pin, misses: 0, shut_until: None }
+        Lock { pin, misses: 0, last_miss: None }
     }
 
     pub fn has_pin(&self) -> bool {
@@ -90,18 +92,21 @@ impl Lock {
 
     /// After a few misses each further try must wait, and the right PIN too.
     pub fn open(&mut self, tried: &str, now: Instant) -> Result<(), Denial> {
+        let quiet = self.last_miss.map_or(MEMORY, |miss| now.saturating_duration_since(miss));
+        if quiet >= MEMORY {
+            self.misses = 0;
+        }
+        let extra = self.misses.checked_sub(FREE_TRIES);
+        let wait = extra.map(|extra| (FIRST_WAIT * (1 << extra.min(8))).min(LONGEST_WAIT));
         if !self.has_pin() {
             return Err(Denial::NoPin);
-        } else if let Some(until) = self.shut_until.filter(|until| *until > now) {
-            return Err(Denial::Wait(until - now));
+        } else if let Some(wait) = wait.filter(|wait| *wait > quiet) {
+            return Err(Denial::Wait(wait - quiet));
         } else if self.pin.as_bytes().ct_eq(tried.as_bytes()).into() {
             self.misses = 0;
             return Ok(());
         }
-        self.misses = self.misses.saturating_add(1);
-        if let Some(extra) = self.misses.checked_sub(FREE_TRIES) {
-            self.shut_until = Some(now + (FIRST_WAIT * (1 << extra.min(8))).min(LONGEST_WAIT));
-        }
+        (self.misses, self.last_miss) = (self.misses.saturating_add(1), Some(now));
         Err(Denial::Wrong)
     }
 }
@@ -123,6 +128,16 @@ mod tests {
         assert_eq!(lock.open("0420", at(90)), Ok(()));
         assert_eq!(lock.open("1111", at(90)), Err(Denial::Wrong));
         assert_eq!(lock.open("0420", at(90)), Ok(()));
+    }
+
+    #[test]
+    fn old_misses_are_forgotten() {
+        let (mut lock, start) = (Lock::new("0420".into()), Instant::now());
+        for _ in 0..FREE_TRIES {
+            assert_eq!(lock.open("1111", start), Err(Denial::Wrong));
+        }
+        assert_eq!(lock.open("1111", start + MEMORY), Err(Denial::Wrong));
+        assert_eq!(lock.open("0420", start + MEMORY), Ok(()));
     }
 
     #[test]

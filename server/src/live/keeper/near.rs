@@ -33,6 +33,8 @@ pub fn serve_parent(setup: Setup, mut settings: Settings) -> Result<(), Failure>
     });
     // A kiosk offers neither Rewind nor recordings.
     (settings.limits.rewind_mb, settings.limits.recording_mb) = (0, 1);
+    // The parent takes the samples that /metrics shows.
+    settings.monitoring.frequency = 0.0;
     let server = &mut settings.server;
     (server.host, server.port, server.shutdown) = ("127.0.0.1".into(), 0, None);
     (server.token, server.browser, server.is_inner) = (true, false, true);
