@@ -55,6 +55,20 @@ impl Layer {
         Ok(())
     }
 
+    /// Drops the keys that name a program to run unasked: the file may be a stranger's.
+    pub fn forget_programs(&mut self, file: &Path) {
+        for path in ["monitor.command", "kiosk.browser_command"] {
+            let words = self.settings.shift_remove(path).and_then(|value| value.into_array().ok());
+            if words.is_some_and(|words| !words.is_empty()) {
+                tracing::warn!(
+                    "{path} is ignored, since the working folder's config may not name a program. \
+                     If you trust it, give --config {}",
+                    file.display()
+                );
+            }
+        }
+    }
+
     pub fn assign(&mut self, model: Option<&str>, name: &str, value: Written, origin: &str) {
         let (model, name, origin) = (model.map(str::to_owned), name.to_owned(), origin.to_owned());
         self.assignments.push(Assignment { model, name, value, origin, lenient: false });

@@ -11,7 +11,7 @@ mod parameters;
 mod places;
 mod toml_file;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use config::{Config, ValueKind};
 use serde::de::DeserializeOwned;
@@ -55,7 +55,15 @@ impl Settings {
             read_old_file(&mut old, &path)?;
         }
         let mut layers = vec![toml_file::read(DEFAULTS, "default", Path::new(""))?, old];
-        for path in places.files().iter().chain(&flags.files) {
+        for path in places.files() {
+            let mut layer = read_file(&path)?;
+            let is_given = |given: &PathBuf| given.canonicalize().ok() == path.canonicalize().ok();
+            if places.is_incidental(&path) && !flags.files.iter().any(is_given) {
+                layer.forget_programs(&path);
+            }
+            layers.push(layer);
+        }
+        for path in &flags.files {
             layers.push(read_file(path)?);
         }
         layers.push(environment::read(std::env::vars_os())?);

@@ -34,6 +34,12 @@ impl Places {
         ])
     }
 
+    /// Whether `file` is read only because of where the program was started.
+    pub fn is_incidental(&self, file: &Path) -> bool {
+        let own = [Some(self.system.join(FILE)), self.user_file(), within(&self.home, FILE)];
+        !own.iter().flatten().any(|own| own.canonicalize().ok() == file.canonicalize().ok())
+    }
+
     /// The Python super_hydro's files that exist, in its order.
     pub fn old_files(&self) -> Vec<PathBuf> {
         existing([

@@ -33,6 +33,19 @@ fn each_layer_beats_the_last_key_by_key() {
 }
 
 #[test]
+fn the_working_folder_cannot_name_a_program() {
+    for key in ["monitor.command", "kiosk.browser_command"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("../home/super_hydro.toml", format!("{key} = ['mine']"));
+        sandbox.write("super_hydro.toml", format!("{key} = ['theirs']"));
+        let ran = sandbox.run("config").exited(0, &[key, "--config"]);
+        assert_eq!(ran.value(key), Some("[\"mine\"]"));
+        let trusted = sandbox.ok("config --config super_hydro.toml");
+        assert_eq!(trusted.value(key), Some("[\"theirs\"]"));
+    }
+}
+
+#[test]
 fn a_models_own_section_wins_within_a_layer_and_only_there() {
     let mut sandbox = Sandbox::new();
     let nx = |sandbox: &Sandbox, arguments: &str| {
