@@ -85,14 +85,15 @@ impl Trial<'_> {
     }
 
     fn sizes(&mut self, depth: Depth) -> Result<()> {
-        let powers_of_two = (5..=12).flat_map(|power| [[1 << power, 5], [3, 1 << power]]);
+        let fused =
+            crate::cuda::fused_sides(self.precision).flat_map(|side| [[side, 5], [3, side]]);
         // Between them they use every radix, and have lines of one point.
-        let smooth = [[240, 27], [20, 72], [100, 16], [1, 108], [1080, 2], [4, 8192]];
+        let smooth = [[240, 27], [20, 72], [100, 16], [1, 108], [1200, 2], [4, 8192]];
         // The last has lines that are too long for any shared memory.
         let others = [[37, 22], [7, 1], [2, 1009], [8209, 3]];
         let large = [[256, 256], [1024, 512], [2048, 2048], [4096, 256], [1920, 1080], [701, 91]];
         let large = large.into_iter().filter(|_| depth == Depth::Full);
-        for [nx, ny] in powers_of_two.chain(smooth).chain(others).chain(large) {
+        for [nx, ny] in fused.chain(smooth).chain(others).chain(large) {
             let single = Problem::new(nx, ny).cooled(Norm::Each);
             let pair = Problem::new(nx, ny).paired().coupled().cooled(Norm::Total);
             let errors = [self.field_error(&single, 2)?, self.field_error(&pair, 2)?];

@@ -93,12 +93,16 @@ INLINE void butterfly(Complex (&values)[N]) {
   for (int k = 0; k < N; k++) values[k] = rows[k % P][coprime ? k % Q : k / P];
 }
 
-// N times the inverse. Exchanging the real and imaginary parts only renames registers.
+// Between two of these a transform is N times its inverse. It only renames registers.
+template <int N>
+INLINE void swap_parts(Complex (&values)[N]) {
+#pragma unroll
+  for (int k = 0; k < N; k++) values[k] = {values[k].im, values[k].re};
+}
+
 template <int N>
 INLINE void inverse_butterfly(Complex (&values)[N]) {
-#pragma unroll
-  for (int k = 0; k < N; k++) values[k] = {values[k].im, values[k].re};
+  swap_parts(values);
   butterfly(values);
-#pragma unroll
-  for (int k = 0; k < N; k++) values[k] = {values[k].im, values[k].re};
+  swap_parts(values);
 }

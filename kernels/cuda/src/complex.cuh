@@ -23,6 +23,17 @@ using Real = double;
 extern __shared__ __align__(16) char block_memory[];
 INLINE char* shared_memory() { return block_memory; }
 
+// threadIdx.x, read anew. What follows from it is worked out again, and takes no register meanwhile.
+INLINE unsigned fresh_thread() {
+  unsigned thread;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+  return thread;
+}
+
+INLINE void prefetch(const void* place) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(place)));
+}
+
 // The instruction inside `expf`, with its 2 ulp, and exact at 0. Only denormal results are lost.
 INLINE float power_of_two(float exponent) {
   asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(exponent));
@@ -44,9 +55,6 @@ INLINE Complex operator*(Complex a, Complex b) {
   return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 INLINE Complex conjugate(Complex a) { return {a.re, -a.im}; }
-INLINE Complex conjugate_product(Complex a, Complex b) {
-  return {a.re * b.re - a.im * b.im, -a.re * b.im - a.im * b.re};
-}
 INLINE Complex times_minus_i(Complex a) { return {a.im, -a.re}; }
 INLINE Real density(Complex a) { return a.re * a.re + a.im * a.im; }
 

@@ -1,110 +1,144 @@
-// A pass over lines whose length is a power of two from 32 to 4096.
+// A pass over lines whose length is in layouts.h, with every stride a constant of the code.
 //
-// Each thread keeps 16 points in registers, spread evenly along its line. A Stockham transform
-// leaves the modes spread in the same way, so shared memory is needed only between its stages.
-#include "butterfly.cuh"
+// The outer stage and the local step work in registers, and the other stages in place in shared
+// memory. The forward transform leaves the modes in digit-reversed order, and the inverse takes
+// them so.
 #include "local.cuh"
+#include "seat.cuh"
+#include "twisted.cuh"
 
-constexpr int HELD = 16;
-
-// One spare slot in 17 spreads the stores of a stage over all the banks.
-INLINE unsigned padded(unsigned point) { return point + point / HELD; }
-
-// The padded place of point `first + offset`, in a form whose offset is a constant of the code.
-// It needs `first % HELD + offset % HELD < HELD`.
-INLINE Complex& slot(Complex* line, int first, int offset) {
-  return (line + padded(first))[padded(offset)];
-}
-
-// The stages from the one that joins transforms of length DONE.
-template <int SIDE, int DONE = 1>
-INLINE void transform(Complex (&held)[HELD], Complex* line, const Complex* twiddles,
-                      unsigned place) {
-  constexpr int THREADS = SIDE / HELD, RADIX = SIDE / DONE < HELD ? SIDE / DONE : HELD;
-  constexpr int BUTTERFLIES = HELD / RADIX;
-#pragma unroll
-  for (int which = 0; which < BUTTERFLIES; which++) {
-    const Complex* own_twiddles = twiddles + place % DONE + which * THREADS;
-    Complex legs[RADIX];
-#pragma unroll
-    for (int leg = 0; leg < RADIX; leg++) {
-      legs[leg] = held[which + leg * BUTTERFLIES];
-      if (DONE > 1 && leg > 0) legs[leg] = legs[leg] * own_twiddles[leg * DONE];
-    }
-    butterfly(legs);
-#pragma unroll
-    for (int leg = 0; leg < RADIX; leg++) held[which + leg * BUTTERFLIES] = legs[leg];
-  }
-  if constexpr (DONE * RADIX < SIDE) {
-    const int first = place / DONE * DONE * HELD + place % DONE;
-    __syncthreads();
-#pragma unroll
-    for (int index = 0; index < HELD; index++) slot(line, first, index * DONE) = held[index];
-    __syncthreads();
-#pragma unroll
-    for (int index = 0; index < HELD; index++) held[index] = slot(line, place, index * THREADS);
-    transform<SIDE, DONE * RADIX>(held, line, twiddles + DONE * RADIX, place);
-  }
-}
-
-// Where a thread works.
-template <int SIDE>
-struct Seat {
-  static constexpr int THREADS = SIDE / HELD;
-  int component, line, place;
-  // The last block may have seats beyond the last line. They carry zeros.
-  bool occupied;
-  Complex* tile_line;
-
-  INLINE explicit Seat(const Pass& pass) {
-    const int shift = pass.plan.line_shift;
-    const unsigned within = threadIdx.x & ((THREADS << shift) - 1);
-    // Neighbouring threads take neighbouring addresses: along a row, or across columns.
-    const bool rows = pass.lines.point_stride == 1;
-    const int row = rows ? within / THREADS : within & ((1 << shift) - 1);
-    place = rows ? within % THREADS : within >> shift;
-    component = threadIdx.x != within;
-    line = (blockIdx.x << shift) + row;
-    occupied = line < pass.lines.count;
-    line = min(line, pass.lines.count - 1);
-    tile_line = shared_tile() + ((component << shift) + row) * pass.plan.pitch;
-  }
+// Where each stage's factors start in the plan's table. The first of each transform has none.
+template <class L>
+struct Twiddles {
+  static constexpr int DOWN_MIDDLE = 0;
+  static constexpr int DOWN_INNER = DOWN_MIDDLE + twist_factors(L::MIDDLE) * L::OUTER;
+  static constexpr int UP_MIDDLE = DOWN_INNER + twist_factors(L::INNER) * L::OUTER * L::MIDDLE;
+  static constexpr int UP_OUTER = UP_MIDDLE + twist_factors(L::MIDDLE) * L::INNER;
 };
 
-// The common case never leaves its registers. Large blocks have only 64 to a thread, so their
-// batches are short, and their many warps hide the loads instead.
-template <int SIDE>
-INLINE void step_in_registers(const LineStep& step, const Seat<SIDE>& seat, Complex (&held)[HELD],
-                              Real (&sums)[2]) {
-  constexpr int THREADS = SIDE / HELD, BATCH = SIDE >= 2048 ? 2 : 8;
+// Calls `transform(set, legs)` for each outer butterfly that a thread holds.
+template <class L, class Transform>
+INLINE void outer_stage(Complex (&held)[L::HELD], Transform transform) {
 #pragma unroll
-  for (int start = 0; start < HELD; start += BATCH) {
-    step.singles<BATCH>(seat.place + start * THREADS, THREADS, WHOLE_BATCH, held + start, sums);
+  for (int set = 0; set < L::SETS; set++) {
+    Complex legs[L::OUTER];
+#pragma unroll
+    for (int leg = 0; leg < L::OUTER; leg++) legs[leg] = held[set + leg * L::SETS];
+    transform(set, legs);
+#pragma unroll
+    for (int leg = 0; leg < L::OUTER; leg++) held[set + leg * L::SETS] = legs[leg];
+  }
+}
+
+// Calls `transform(index, twist, legs)` for this thread's butterflies, whose legs are STRIDE apart.
+// Butterfly `index` has shift `index / SHARING % SHIFTS` of those in `twiddles`.
+template <int RADIX, int STRIDE, int SHARING, int SHIFTS, class L, class Transform>
+INLINE void shared_stage(const Seat<L>& seat, const Complex* twiddles, bool within_warp,
+                         Transform transform) {
+  constexpr unsigned COUNT = L::SIDE / RADIX;
+#pragma unroll
+  for (unsigned start = 0; start < COUNT; start += L::THREADS) {
+    const unsigned index = start + seat.place;
+    const bool works = start + L::THREADS <= COUNT || index < COUNT;
+    Twist<RADIX> twist;
+    if (twist.EARLY) twist.load(twiddles + index / SHARING % SHIFTS, SHIFTS);
+    if (start == 0) within_warp ? __syncwarp() : __syncthreads();
+    if (!works) continue;
+    if (!twist.EARLY) twist.load(twiddles + index / SHARING % SHIFTS, SHIFTS);
+    const unsigned first = index / STRIDE * STRIDE * RADIX + index % STRIDE;
+    Complex legs[RADIX];
+#pragma unroll
+    for (int leg = 0; leg < RADIX; leg++) legs[leg] = seat.slot(first, leg * STRIDE);
+    transform(index, twist, legs);
+#pragma unroll
+    for (int leg = 0; leg < RADIX; leg++) seat.slot(first, leg * STRIDE) = legs[leg];
+  }
+}
+
+// The stages inwards if `spectral.forward`, then the factors and the stages outwards if it has any.
+template <class L>
+INLINE void filter(const Pass& pass, Spectral spectral, Complex (&held)[L::HELD]) {
+  constexpr int MIDDLE = L::MIDDLE, INNER = L::INNER, GROUPS = L::SIDE / INNER;
+  const bool forward = spectral.forward, inverse = spectral.factors.values != nullptr;
+  if (!forward && !inverse) return;
+  if (forward) outer_stage<L>(held, [](int, auto& legs) { butterfly(legs); });
+  Seat<L>::outer(pass).put(held);
+  const auto inner = Seat<L>::inner(pass);
+  const Complex* twiddles = pass.plan.twiddles;
+  if constexpr (MIDDLE > 1) {
+    if (forward) {
+      shared_stage<MIDDLE, INNER, INNER, L::OUTER>(
+          inner, twiddles + Twiddles<L>::DOWN_MIDDLE, false,
+          [](int, auto& twist, auto& legs) { twist.forward(legs); });
+    } else {
+      __syncthreads();
+    }
+  }
+  const auto innermost = [&](int index, auto& twist, auto& legs) {
+    if (forward) twist.forward(legs);
+    if (!inverse) return;
+    const Complex* factors = spectral.factors.of(inner.component, inner.line) + index;
+#pragma unroll
+    for (int leg = 0; leg < INNER; leg++) legs[leg] = legs[leg] * factors[leg * GROUPS];
+    inverse_butterfly(legs);
+  };
+  shared_stage<INNER, 1, 1, GROUPS>(inner, twiddles + Twiddles<L>::DOWN_INNER, L::WITHIN_WARP,
+                                    innermost);
+  if constexpr (MIDDLE > 1) {
+    if (inverse) {
+      shared_stage<MIDDLE, INNER, 1, INNER>(
+          inner, twiddles + Twiddles<L>::UP_MIDDLE, L::WITHIN_WARP,
+          [](int, auto& twist, auto& legs) { twist.inverse(legs); });
+    }
+  }
+  const auto outer = Seat<L>::outer(pass);
+  Twist<L::OUTER> twists[L::SETS];
+  if (!twists[0].EARLY) __syncthreads();
+#pragma unroll
+  for (int set = 0; set < L::SETS; set++) {
+    const int shift = outer.place % L::STEP + set * L::STEP;
+    twists[set].load(twiddles + Twiddles<L>::UP_OUTER + shift, L::SPAN);
+  }
+  if (twists[0].EARLY) __syncthreads();
+  outer.take(held);
+  if (inverse && outer.holds()) {
+    outer_stage<L>(held, [&](int set, auto& legs) { twists[set].inverse(legs); });
+  }
+}
+
+// The common case never leaves its registers.
+template <class L>
+INLINE void step_in_registers(const LineStep& step, const Seat<L>& seat, Complex (&held)[L::HELD],
+                              Real (&sums)[2]) {
+  // Large blocks have few registers to a thread, and their many warps hide the loads instead.
+  constexpr int BATCH = L::SIDE <= 1024 ? L::HELD : L::HELD % 2 == 0 ? 2 : 3;
+  if (!seat.holds()) return;
+#pragma unroll
+  for (int start = 0; start < L::HELD; start += BATCH) {
+    step.singles<BATCH>(seat.place + start * L::STEP, L::STEP, WHOLE_BATCH, held + start, sums);
   }
 }
 
 // Through shared memory, where the two components of a point meet. Double precision goes this way
-// too, since its 16 exponentials written out would need more registers than there are.
-template <int SIDE>
-INLINE void step_in_tile(const LineStep& step, const Seat<SIDE>& seat, Complex (&held)[HELD],
+// too, since its exponentials written out would need more registers than there are.
+template <class L>
+INLINE void step_in_tile(const LineStep& step, const Seat<L>& seat, Complex (&held)[L::HELD],
                          Real (&sums)[2]) {
-  constexpr int THREADS = SIDE / HELD;
-#pragma unroll
-  for (int index = 0; index < HELD; index++)
-    slot(seat.tile_line, seat.place, index * THREADS) = held[index];
+  constexpr int THREADS = L::THREADS;
+  seat.put(held);
   __syncthreads();
   if (PRECISION == 32 || step.pass.lines.components == 2) {
     const int apart = step.pass.plan.pitch << step.pass.plan.line_shift;
-    Complex* first = seat.tile_line - seat.component * apart;
 #pragma unroll 1
-    for (int point = seat.place + seat.component * THREADS; point < SIDE; point += 2 * THREADS) {
-      step.pair(point, slot(first, point, 0), slot(first + apart, point, 0), sums);
+    for (int point = seat.place + seat.component * THREADS; point < L::SIDE; point += 2 * THREADS) {
+      Complex* first = &seat.slot(point, 0) - seat.component * apart;
+      step.pair(point, first[0], first[apart], sums);
     }
   } else {
+    static_assert(PRECISION == 32 || L::SIDE % (2 * THREADS) == 0);
 #pragma unroll 1
-    for (int point = seat.place; point < SIDE; point += 2 * THREADS) {
-      Complex &first = slot(seat.tile_line, point, 0),
-              &second = slot(seat.tile_line, point + THREADS, 0);
+    for (int point = seat.place; point < L::SIDE; point += 2 * THREADS) {
+      Complex &first = seat.slot(point, 0), &second = seat.slot(point + THREADS, 0);
       Complex batch[] = {first, second};
       step.singles<2>(point, THREADS, WHOLE_BATCH, batch, sums);
       first = batch[0];
@@ -112,62 +146,59 @@ INLINE void step_in_tile(const LineStep& step, const Seat<SIDE>& seat, Complex (
     }
   }
   __syncthreads();
-#pragma unroll
-  for (int index = 0; index < HELD; index++)
-    held[index] = slot(seat.tile_line, seat.place, index * THREADS);
+  seat.take(held);
 }
 
-template <int SIDE>
-INLINE void fused_pass(const Pass& pass) {
-  constexpr int THREADS = SIDE / HELD;
-  const Seat<SIDE> seat(pass);
-  const int stride = THREADS * pass.lines.point_stride;
-  const int start = pass.lines.index(seat.component, seat.line, seat.place);
-  Complex held[HELD] = {};
-  if (seat.occupied) {
+// Has the line's potential brought to the L2 cache while the first transforms run.
+template <class L>
+INLINE void prefetch_potential(const Pass& pass, const Seat<L>& seat) {
+  constexpr int APART = 64 / sizeof(Real);
+  const Values potential = seat.component ? pass.local.potentials[1] : pass.local.potentials[0];
 #pragma unroll
-    for (int index = 0; index < HELD; index++) held[index] = pass.from[start + index * stride];
+  for (int start = 0; start < L::SIDE; start += L::THREADS * APART) {
+    prefetch(potential.place(seat.line, min(start + int(seat.place) * APART, L::SIDE - 1)));
   }
-  if (pass.local.drive) find_gains(pass);
+}
 
-  // Forward, inverse, forward, inverse: one copy of the transform, run four times. The inverse is
-  // the conjugate of the transform of the conjugate.
+template <class L>
+INLINE void fused_pass(const Pass& pass) {
+  Complex held[L::HELD] = {};
+  Seat<L>::outer(pass).each_point(pass.lines, held,
+                                  [&](Complex& value, int index) { value = pass.from[index]; });
+  if (pass.local.drive) {
+    prefetch_potential(pass, Seat<L>::inner(pass));
+    find_gains(pass);
+  }
+
 #pragma unroll 1
-  for (int round = 0; round < 4; round++) {
-    const Spectral spectral = round < 2 ? pass.before : pass.after;
-    const bool inverse = round % 2 == 1;
-    if (round == 2 && pass.local.drive) {
+  for (int half = 0; half < 2; half++) {
+    if (half == 1 && pass.local.drive) {
+      // The gains need a barrier, and a filter has some.
+      if (!pass.before.forward && !pass.before.factors.values) __syncthreads();
       Real sums[2] = {0, 0};
-      __syncthreads();
-      const LineStep step(pass, seat.line);
+      const auto outer = Seat<L>::outer(pass);
+      const LineStep step(pass, outer.line);
       if (PRECISION == 32 && pass.lines.components == 1) {
-        step_in_registers(step, seat, held, sums);
+        step_in_registers(step, outer, held, sums);
       } else {
-        step_in_tile(step, seat, held, sums);
+        step_in_tile(step, outer, held, sums);
       }
       leave_partials(pass.next, pass.lines.components, sums[0], sums[1]);
     }
-    if (inverse ? !spectral.factors.values : !spectral.forward) continue;
-    if (inverse) {
-      const Complex* factors = spectral.factors.of(seat.component, seat.line) + seat.place;
-#pragma unroll
-      for (int index = 0; index < HELD; index++) {
-        held[index] = conjugate_product(held[index], factors[index * THREADS]);
-      }
-    }
-    transform<SIDE>(held, seat.tile_line, pass.plan.twiddles, seat.place);
-    if (inverse) {
-#pragma unroll
-      for (int index = 0; index < HELD; index++) held[index] = conjugate(held[index]);
-    }
+    filter<L>(pass, half == 0 ? pass.before : pass.after, held);
   }
 
-  if (seat.occupied) {
-#pragma unroll
-    for (int index = 0; index < HELD; index++) pass.to[start + index * stride] = held[index];
-  }
+  Seat<L>::outer(pass).each_point(pass.lines, held,
+                                  [&](Complex& value, int index) { pass.to[index] = value; });
 }
 
-// The longest lines need large blocks, to hold enough columns to fill a 32-byte sector.
-#define FUSED_THREADS(side) ((side >= 2048 ? 1024 : 512) * 32 / PRECISION)
-#define FUSED_KERNEL(side) KERNEL(fused_##side, FUSED_THREADS(side), 1, Pass, fused_pass<side>)
+#define FUSED(side, outer, middle, inner, threads, most)        \
+  using Layout##side = Layout<outer, middle, inner, threads>;   \
+  static_assert(Layout##side::SIDE == side);                    \
+  KERNEL(fused_##side, most * 32 / PRECISION, 1, Pass, fused_pass<Layout##side>)
+
+#if PRECISION == 32
+#define SCREEN FUSED
+#else
+#define SCREEN(...)
+#endif

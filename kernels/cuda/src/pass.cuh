@@ -26,9 +26,11 @@ struct Values {
   const Real* values;
   int line_stride, point_stride;
 
-  INLINE Real at(int line, int point) const {
-    return values[line * line_stride + point * point_stride];
+  INLINE const Real* place(int line, int point) const {
+    return values + (line * line_stride + point * point_stride);
   }
+
+  INLINE Real at(int line, int point) const { return *place(line, point); }
 };
 
 struct Lines {

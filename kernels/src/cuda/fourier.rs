@@ -7,27 +7,17 @@ use rustfft::FftPlanner;
 
 use super::arguments::Stage;
 
-/// The points that each thread of the fused kernel holds, which is also its largest radix.
-pub const HELD: usize = 16;
-
 /// The butterflies that the mixed kernel has, largest first.
 const RADICES: [usize; 11] = [16, 15, 12, 10, 9, 8, 6, 5, 4, 3, 2];
 
 /// `exp(-2πi numerator / denominator)`.
-fn root(numerator: usize, denominator: usize) -> Complex64 {
+pub fn root(numerator: usize, denominator: usize) -> Complex64 {
     Complex64::cis(-TAU * (numerator % denominator) as f64 / denominator as f64)
 }
 
 /// One stage's twiddles, as `[leg, offset]`.
 fn stage_twiddles(radix: usize, stride: usize) -> impl Iterator<Item = Complex64> {
     (0..radix * stride).map(move |index| root(index / stride * (index % stride), radix * stride))
-}
-
-/// The twiddles of the fused kernel, stage after stage.
-pub fn fused_twiddles(side: usize) -> Vec<Complex64> {
-    let done = std::iter::successors(Some(1), |done| Some(done * HELD));
-    let stages = done.take_while(|&done| done < side);
-    stages.flat_map(|done| stage_twiddles((side / done).min(HELD), done)).collect()
 }
 
 /// Whether the only prime factors of `side` are 2, 3 and 5.

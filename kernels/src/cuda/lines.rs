@@ -13,7 +13,7 @@ use crate::grid::{Axis, Grid};
 /// Sets the lines to a block, for `make gpu-check` to time other shapes.
 const LINES_VARIABLE: &str = "HYDRO_CUDA_LINES";
 
-/// Multipliers on the device, in the order in which a pass leaves the modes.
+/// Multipliers on the device, in the order in which a pass reads them.
 pub struct FactorTable<R> {
     _values: Buffer<[R; 2]>,
     pub factors: Factors,
@@ -31,6 +31,8 @@ pub struct LinePasses<R> {
     axis: Axis,
     /// The mode at each place of a transformed line.
     modes: Vec<usize>,
+    /// The mode of each factor in a table, where that order differs.
+    factor_modes: Option<Vec<usize>>,
     /// What `plan` and `unity` point to.
     tables: Vec<Buffer<[R; 2]>>,
     stages: Option<Buffer<Stage>>,
@@ -54,14 +56,16 @@ impl<R: Real> LinePasses<R> {
             grid,
             axis,
             modes: (0..side).collect(),
+            factor_modes: None,
             tables: Vec::new(),
             stages: None,
         };
         passes.unity.values = passes.keep(vec![(1.0 / side as f64).into(); side])?;
-        let Some(radices) = shape.radices else {
-            passes.plan.twiddles = passes.keep(fourier::fused_twiddles(side))?;
-            return Ok(passes);
-        };
+        if let Kind::Fused(layout) = kind {
+            passes.plan.twiddles = passes.keep(layout.twiddles())?;
+            (passes.modes, passes.factor_modes) = (layout.modes(), Some(layout.factor_modes()));
+        }
+        let Some(radices) = shape.radices else { return Ok(passes) };
         let (stages, twiddles) = radices.stages();
         passes.plan.twiddles = passes.keep(twiddles)?;
         passes.plan.length = radices.length() as i32;
@@ -111,7 +115,8 @@ impl<R: Real> LinePasses<R> {
                 Multiplier::Line { factors, .. } => &factors[..],
                 Multiplier::Plane(factors) => &factors[across.modes[line] * side..],
             };
-            self.modes.iter().map(move |&mode| (mode, factors[mode] / side as f64))
+            let modes = self.factor_modes.as_ref().unwrap_or(&self.modes);
+            modes.iter().map(move |&mode| (mode, factors[mode] / side as f64))
         };
         if shear == Complex64::ZERO {
             let rows = 0..multipliers.len() * stored_lines;
@@ -167,8 +172,8 @@ fn choose<R: Real>(
         multiprocessors: stream.gpu().multiprocessors,
         wish: wish.map(|lines| usize::from(lines).next_power_of_two()),
     };
-    for kind in Kind::candidates(side) {
-        let name = kind.name(side);
+    for kind in Kind::candidates(side, R::PRECISION) {
+        let name = kind.name();
         let kernel = Kernel::load::<R>(stream, &name, &name)?;
         if let Some(shape) = job.shape(kind, kernel.max_threads()) {
             tracing::debug!("passes along {axis:?} use the {name} kernel: {shape:?}");

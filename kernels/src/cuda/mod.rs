@@ -8,6 +8,7 @@ mod failure;
 mod fields;
 mod fourier;
 mod gpu;
+mod layout;
 mod lines;
 mod ptx;
 mod reading;
@@ -27,6 +28,11 @@ use crate::grid::Grid;
 /// The kernels index a field with 32-bit integers, and pad a line to at most four times its length.
 const MAX_VALUES: usize = i32::MAX as usize;
 const MAX_SIDE: usize = 1 << 24;
+
+/// The sides that have a kernel of their own.
+pub(crate) fn fused_sides(precision: Precision) -> impl Iterator<Item = usize> {
+    layout::Layout::all(precision).map(layout::Layout::side)
+}
 
 /// The first GPU that the driver shows. Clones share it.
 #[derive(Clone)]

@@ -5,38 +5,36 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use crate::backend::Precision;
 
 macro_rules! embed {
-    ($($stem:literal),*) => {
-        &[$(($stem, [
-            include_str!(concat!("../../cuda/ptx/", $stem, "_f32.ptx")),
-            include_str!(concat!("../../cuda/ptx/", $stem, "_f64.ptx")),
-        ])),*]
+    ($suffix:literal: $($stem:literal),*) => {
+        &[$(($stem, include_str!(concat!("../../cuda/ptx/", $stem, $suffix)))),*]
     };
 }
 
-static MODULES: &[(&str, [&str; 2])] = embed![
-    "fused_32",
-    "fused_64",
-    "fused_128",
-    "fused_256",
-    "fused_512",
-    "fused_1024",
-    "fused_2048",
-    "fused_4096",
-    "mixed",
-    "plain",
-    "tables",
-    "fields"
+/// Stems and their texts.
+type Modules = &'static [(&'static str, &'static str)];
+
+#[rustfmt::skip]
+static SINGLE: Modules = embed![
+    "_f32.ptx": "mixed", "plain", "tables", "fields", "fused_32", "fused_64", "fused_128", "fused_256",
+    "fused_512", "fused_1024", "fused_2048", "fused_4096", "fused_360", "fused_540", "fused_640",
+    "fused_720", "fused_960", "fused_1080", "fused_1280", "fused_1920", "fused_2160", "fused_3840"
+];
+
+#[rustfmt::skip]
+static DOUBLE: Modules = embed![
+    "_f64.ptx": "mixed", "plain", "tables", "fields", "fused_32", "fused_64", "fused_128", "fused_256",
+    "fused_512", "fused_1024", "fused_2048", "fused_4096"
 ];
 
 /// The text of a module, which must be one of those above.
 pub fn module(stem: &str, precision: Precision) -> &'static str {
-    let (_, texts) = MODULES.iter().find(|(name, _)| *name == stem).expect("an embedded module");
-    texts[usize::from(precision == Precision::F64)]
+    let modules = if precision == Precision::F64 { DOUBLE } else { SINGLE };
+    modules.iter().find(|(name, _)| *name == stem).expect("an embedded module").1
 }
 
 /// Tells one set of kernels from another in reports.
 pub fn fingerprint() -> u32 {
     let mut hasher = DefaultHasher::new();
-    MODULES.hash(&mut hasher);
+    [SINGLE, DOUBLE].hash(&mut hasher);
     hasher.finish() as u32
 }

@@ -4,9 +4,13 @@ use std::cmp::Reverse;
 
 use super::arguments::HEADER_BYTES;
 use super::driver::Launch;
-use super::fourier::{self, HELD, Radices};
+use super::fourier::{self, Radices};
+use super::layout::Layout;
+use crate::backend::Precision;
 
 const WARP: usize = 32;
+/// The points of a tile that keep one thread of the mixed kernel busy.
+const HELD: usize = 16;
 /// `ADDERS` in sums.cuh.
 const MIN_THREADS: usize = 128;
 /// The least that device memory transfers.
@@ -21,24 +25,23 @@ const SCRATCH_BYTES: usize = 256 << 20;
 /// The kernels that run a pass.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    Fused,
+    Fused(Layout),
     Mixed,
     Plain,
 }
 
 impl Kind {
     /// Those that can transform `side` points, fastest first. The last takes any size.
-    pub fn candidates(side: usize) -> impl Iterator<Item = Kind> {
-        let fused = side.is_power_of_two() && (32..=4096).contains(&side);
-        let fits =
-            [(Kind::Fused, fused), (Kind::Mixed, fourier::is_smooth(side)), (Kind::Plain, true)];
-        fits.into_iter().filter_map(|(kind, fits)| fits.then_some(kind))
+    pub fn candidates(side: usize, precision: Precision) -> impl Iterator<Item = Kind> {
+        let fused = Layout::of(side, precision).map(Kind::Fused);
+        let mixed = fourier::is_smooth(side).then_some(Kind::Mixed);
+        [fused, mixed, Some(Kind::Plain)].into_iter().flatten()
     }
 
     /// The name of its kernel and module.
-    pub fn name(self, side: usize) -> String {
+    pub fn name(self) -> String {
         match self {
-            Kind::Fused => format!("fused_{side}"),
+            Kind::Fused(layout) => format!("fused_{}", layout.side()),
             Kind::Mixed => "mixed".into(),
             Kind::Plain => "plain".into(),
         }
@@ -76,7 +79,7 @@ impl Job {
     /// `None` if not even one line fits in a block.
     pub fn shape(&self, kind: Kind, max_threads: usize) -> Option<Shape> {
         match kind {
-            Kind::Fused => self.fused(max_threads),
+            Kind::Fused(layout) => self.fused(layout, max_threads),
             Kind::Mixed => self.mixed(max_threads),
             Kind::Plain => Some(self.plain(max_threads)),
         }
@@ -95,17 +98,16 @@ impl Job {
         Some(HEADER_BYTES + values * self.complex_bytes).filter(|&bytes| bytes <= self.shared_bytes)
     }
 
-    fn fused(&self, max_threads: usize) -> Option<Shape> {
-        let fewest = self.lines_to_fill_a_block();
+    fn fused(&self, layout: Layout, max_threads: usize) -> Option<Shape> {
+        let fewest = MIN_THREADS.div_ceil(layout.threads * self.components).next_power_of_two();
         let to_coalesce = if self.rows { 1 } else { self.sector_lines() };
         let best = to_coalesce.max(self.lines.div_ceil(MAX_BLOCKS).next_power_of_two());
         let shape = |lines: usize| {
-            let (threads_per_line, slots) = (self.side / HELD, BANKS_BYTES / self.complex_bytes);
+            let (threads_per_line, slots) = (layout.threads, BANKS_BYTES / self.complex_bytes);
             // The threads that reach shared memory together take runs of this many slots from
             // successive lines. The pitch lays those runs side by side across the banks.
             let run = if self.rows { threads_per_line.min(slots) } else { (slots / lines).max(1) };
-            let pitch =
-                (self.side + threads_per_line..).find(|pitch| pitch % slots == run % slots)?;
+            let pitch = (layout.slots()..).find(|pitch| pitch % slots == run % slots)?;
             let launch = Launch {
                 blocks: self.lines.div_ceil(lines),
                 threads: threads_per_line * lines * self.components,
@@ -188,7 +190,9 @@ mod tests {
             for (components, bytes) in [(1, 8), (2, 8), (1, 16), (2, 16)] {
                 for shared_bytes in [48 << 10, 99 << 10, H100_SHARED_BYTES] {
                     let job = job(side, components, bytes, shared_bytes);
-                    let shape = Kind::candidates(side).find_map(|kind| job.shape(kind, 256));
+                    let precision = if bytes == 8 { Precision::F32 } else { Precision::F64 };
+                    let shape =
+                        Kind::candidates(side, precision).find_map(|kind| job.shape(kind, 256));
                     let Launch { blocks, threads, shared_bytes: used } = shape.unwrap().launch;
                     assert!(
                         (MIN_THREADS..=256).contains(&threads) && threads % WARP == 0,
@@ -202,7 +206,8 @@ mod tests {
 
     #[test]
     fn the_longest_fused_columns_fill_a_sector_on_an_h100() {
-        let shape = job(4096, 1, 8, H100_SHARED_BYTES).shape(Kind::Fused, 1024).unwrap();
+        let fused = Kind::candidates(4096, Precision::F32).next().unwrap();
+        let shape = job(4096, 1, 8, H100_SHARED_BYTES).shape(fused, 1024).unwrap();
         assert_eq!(shape.lines_per_block * 8, SECTOR_BYTES);
     }
 }

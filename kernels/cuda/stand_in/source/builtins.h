@@ -14,6 +14,8 @@ char* shared_memory();
 // `site` tells barriers apart: every thread of a block must wait at the same one.
 void barrier(int site);
 
+void warp_barrier();
+
 double shuffle_xor(double value, int distance);
 
 // Makes a kernel known to the engine. The result only lets a definition call it.

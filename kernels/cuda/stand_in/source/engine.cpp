@@ -41,7 +41,7 @@ struct Fiber {
   const void* stack;
   std::size_t stack_bytes;
   void* tsan;
-  int waiting, barriers, distance;
+  int waiting, barriers, warp_barriers, distance;
   double sent, received;
 };
 
@@ -62,7 +62,7 @@ char* shared;
 
 // Addresses for TSan's orderings. Successive barriers alternate, since a thread may reach one
 // before another thread has left the last.
-long block_start, block_end, barrier_orders[2];
+long block_start, block_end, barrier_orders[2], warp_orders[1024 / WARP_SIZE][2];
 
 // TSan takes time in proportion to the threads at each barrier. Blocks all run the same code, and
 // only the last may be ragged, so it watches the first and the last.
@@ -148,7 +148,7 @@ void run_warp(unsigned first, bool reversed) {
 void run_block(const Launch& launch) {
   const std::span block(fibers, launch.threads);
   const unsigned warps = launch.threads / WARP_SIZE;
-  for (Fiber& fiber : block) fiber.barriers = 0;
+  for (Fiber& fiber : block) fiber.barriers = fiber.warp_barriers = 0;
   std::memset(shared, POISON, launch.shared_bytes);
   release(block_start);
   do {
@@ -189,6 +189,13 @@ void barrier(int site) {
   long& order = barrier_orders[current->barriers++ % 2];
   release(order);
   wait_for(site);
+  acquire(order);
+}
+
+void warp_barrier() {
+  long& order = warp_orders[threadIdx.x / WARP_SIZE][current->warp_barriers++ % 2];
+  release(order);
+  shuffle_xor(0, 0);
   acquire(order);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "builtins.h"
@@ -11,6 +12,7 @@
 #define __device__
 #define __forceinline__ inline
 #define __syncthreads() barrier(__COUNTER__)
+#define __syncwarp() warp_barrier()
 #define __shfl_xor_sync(mask, value, distance) shuffle_xor(value, distance)
 #define __builtin_assume(fact)
 #define __float_as_uint std::bit_cast<unsigned>
@@ -30,13 +32,17 @@
 
 namespace {
 
-using std::min;
+using std::fma, std::min;
 
 void sincospi(double half_turns, double* sine, double* cosine) {
   const double angle = M_PI * remainder(half_turns, 2);
   *sine = sin(angle);
   *cosine = cos(angle);
 }
+
+unsigned fresh_thread() { return threadIdx.x; }
+
+void prefetch(const void* place) { *static_cast<const volatile char*>(place); }
 
 template <class Real>
 Real power_of_two(Real exponent) {
@@ -48,14 +54,7 @@ Real power_of_two(Real exponent) {
 #include "../../src/tables.cu"
 #include "../../src/tiled.cu"
 
-FUSED_KERNEL(32)
-FUSED_KERNEL(64)
-FUSED_KERNEL(128)
-FUSED_KERNEL(256)
-FUSED_KERNEL(512)
-FUSED_KERNEL(1024)
-FUSED_KERNEL(2048)
-FUSED_KERNEL(4096)
+#include "../../src/layouts.h"
 MIXED_KERNEL
 PLAIN_KERNEL
 TABLE_KERNELS
