@@ -168,7 +168,7 @@ pub struct Drive {
 impl Drive {
     pub const MAX_FINGERS: usize = 16;
 
-    pub(crate) fn active_fingers(&self) -> impl Iterator<Item = &Finger> {
+    pub fn active_fingers(&self) -> impl Iterator<Item = &Finger> {
         self.fingers.iter().filter(|finger| finger.height != 0.0 && finger.radius > 0.0)
     }
 }

@@ -48,6 +48,14 @@ pub(crate) fn planes(
     precision: Precision,
 ) -> Vec<Multiplier> {
     let plane = |dispersion: &Dispersion| {
+        if let (Table::Half(_), Dispersion::Separable { energy, .. }) = (table, dispersion) {
+            // A product for each mode, in place of an exponential.
+            let factor = |&energy: &f64| of_energy(table, energy, dynamics, precision);
+            let [x, y] = energy.each_ref().map(|line| line.iter().map(factor).collect::<Vec<_>>());
+            let mut factors = Vec::with_capacity(grid.points());
+            x.iter().for_each(|x| factors.extend(y.iter().map(|y| x * y)));
+            return Multiplier::Plane(factors);
+        }
         let factor = |index: usize| {
             let (ix, iy) = (index / grid.ny, index % grid.ny);
             match table {

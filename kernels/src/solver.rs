@@ -142,8 +142,13 @@ impl Solver {
             self.device.set_sums(sums)?;
             self.mid_step = false;
         }
+        let scheme = Scheme::of(&self.dynamics);
+        // No table holds the friction.
+        self.dynamics.friction = dynamics.friction;
+        if self.dynamics != dynamics || scheme != Scheme::of(&dynamics) {
+            self.tables.clear();
+        }
         self.dynamics = dynamics;
-        self.tables.clear();
         Ok(())
     }
 
@@ -209,9 +214,10 @@ impl Solver {
             let (before, after) = (self.line(before, axis)?, self.line(between[1], axis)?);
             Ok(Pass { axis, before, local: true, after })
         };
-        let half = Table::Half(Stage::Outer);
-        let (first, mut cycle) = (pass(0, half)?, [pass(0, between[0])?, pass(1, between[0])?]);
+        let mut cycle = [pass(0, between[0])?, pass(1, between[0])?];
         if !self.mid_step {
+            let half = Table::Half(Stage::Outer);
+            let first = Pass { before: self.line(half, cycle[0].axis)?, ..cycle[0] };
             self.filter_line(half, first.axis.other(), Slot::State, Slot::State)?;
             self.step(&[first], &drives[..1])?;
             self.mid_step = true;

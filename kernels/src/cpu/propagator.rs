@@ -61,7 +61,7 @@ impl Propagator {
         for ((a, b), (gauge, (&phase, &amplitude))) in first.iter_mut().zip(&mut *second).zip(links)
         {
             *gauge = math::cis(phase);
-            (*a, *b) = mixer.mix(*a, *b * *gauge, amplitude);
+            (*a, *b) = mixer.mix::<DAMPED>(*a, *b * *gauge, amplitude);
         }
 
         let (exponential, unit) = (Exponential::new(like, self.exponent), like.all(1.0));
@@ -79,7 +79,7 @@ impl Propagator {
         for (index, ((a, b), &gauge)) in first.iter_mut().zip(second).zip(&*gauge).enumerate() {
             let (mut new_a, mut new_b) = (*a, *b);
             if let Some(&amplitude) = values.amplitude.get(index) {
-                (new_a, new_b) = mixer.mix(new_a, new_b, amplitude);
+                (new_a, new_b) = mixer.mix::<DAMPED>(new_a, new_b, amplitude);
                 new_b = new_b.mul_conj(gauge);
             }
             (*a, *b) = (new_a.scale(gain_a), new_b.scale(gain_b));
@@ -106,8 +106,17 @@ impl<V: Lanes> Mixer<V> {
     }
 
     #[inline(always)]
-    fn mix(&self, a: Pack<V>, b: Pack<V>, amplitude: V) -> (Pack<V>, Pack<V>) {
+    fn mix<const DAMPED: bool>(&self, a: Pack<V>, b: Pack<V>, amplitude: V) -> (Pack<V>, Pack<V>) {
         let (exponential, half) = (self.exponential, amplitude.all(0.5));
+        if !DAMPED {
+            // The eigenvalues are conjugate, so the matrix is `cos + i sin σx`.
+            let Pack { re: cos, im: sin } = match self.uniform {
+                Some([half, _]) => half + half,
+                None => exponential.at::<false>(amplitude, half + half),
+            };
+            let [i_a, i_b] = [Pack { re: -a.im, im: a.re }, Pack { re: -b.im, im: b.re }];
+            return (a.scale_add(cos, i_b.scale(sin)), b.scale_add(cos, i_a.scale(sin)));
+        }
         let halves = match self.uniform {
             Some(halves) => halves,
             None => {

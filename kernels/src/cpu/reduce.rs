@@ -160,18 +160,31 @@ fn box_means<V: Lanes, const N: usize>(
                         }
                     }
                 }
+                // Each factor 2 of the bin adds neighbouring lanes, a vector at a time.
+                let (mut rest, mut strips) = (bin, sums.len());
+                while rest.is_multiple_of(2) {
+                    for strip in (0..strips).step_by(2) {
+                        let (low, high) =
+                            (sums[strip], if strip + 1 < strips { sums[strip + 1] } else { zeros });
+                        for (quantity, sum) in sums[strip / 2].iter_mut().enumerate() {
+                            let (even, odd) = low[quantity].deinterleave(high[quantity]);
+                            *sum = even + odd;
+                        }
+                    }
+                    (rest, strips) = (rest / 2, strips.div_ceil(2));
+                }
                 for (tile, &weight) in weights.iter().enumerate() {
                     let count = V::LEN.min(height - tile * V::LEN);
-                    let mut means = if bin == 1 { sums[tile] } else { zeros };
-                    if bin > 1 {
-                        for (quantity, mean) in means.iter_mut().enumerate() {
+                    let mut means = sums[tile];
+                    for (quantity, mean) in means.iter_mut().enumerate() {
+                        if rest > 1 {
                             for (lane, pixel) in (tile * V::LEN..).take(count).enumerate() {
-                                let rows = pixel * bin..pixel * bin + extent(grid.ny, pixel);
+                                let rows = pixel * rest..((pixel + 1) * rest).min(strips * V::LEN);
                                 mean[lane] =
                                     rows.map(|iy| sums[iy / V::LEN][quantity][iy % V::LEN]).sum();
                             }
-                            *mean *= weight * like.all(1.0 / columns as f64);
                         }
+                        *mean *= weight * like.all(1.0 / columns as f64);
                     }
                     emit(column * height + tile * V::LEN, count, means);
                 }

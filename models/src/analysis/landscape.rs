@@ -11,8 +11,7 @@ const SURVEY_SIDE: usize = 192;
 
 /// The sum of the fingers' potentials at a physical `position`.
 pub(super) fn finger_potential(drive: &Drive, grid: &Grid, position: [f64; 2]) -> f64 {
-    let fingers = drive.fingers.iter().filter(|finger| finger.height != 0.0 && finger.radius > 0.0);
-    let potentials = fingers.map(|finger| {
+    let potentials = drive.active_fingers().map(|finger| {
         let [x, y] = Axis::BOTH.map(|axis| {
             let (apart, length) =
                 (position[axis as usize] - finger.centre[axis as usize], grid.length(axis));
