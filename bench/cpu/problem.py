@@ -26,6 +26,12 @@ class Problem:
     smooth: bool = False
 
     @property
+    def flags(self) -> list[str]:
+        """What makes bench/problem.toml this problem."""
+        values = {"Nx": self.nx, "Ny": self.ny, "dt": self.dt, "cooling": self.cooling, **FINGER}
+        return [f"--set={key}={value}" for key, value in values.items()]
+
+    @property
     def real(self) -> type:
         return np.float32 if self.precision == "f32" else np.float64
 

@@ -1,9 +1,6 @@
 """super_hydro and its peers, behind one call: steps in, the field and the seconds out."""
 
 import ctypes
-import json
-import os
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -12,7 +9,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from problem import DX, FINGER, Array, Problem
+from launch import timed_run
+from problem import DX, Array, Problem
 from pygpe import scalar as pygpe
 
 Solve = Callable[[int], tuple[Array, float]]
@@ -21,25 +19,15 @@ MODEL = Path(__file__).parent.parent / "problem.toml"
 
 
 def super_hydro(problem: Problem, binary: Path, order: int = 2) -> Solve:
-    values = {"Nx": problem.nx, "Ny": problem.ny, "dt": problem.dt, "cooling": problem.cooling}
-    values |= {"order": order, **FINGER}
+    flags = [*problem.flags, f"--set=order={order}", "--backend=cpu", "--initial=start.npy"]
+    flags += [f"--threads={problem.threads}", f"--precision={problem.precision}"]
 
     def solve(steps: int) -> tuple[Array, float]:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             np.save(folder / "start.npy", problem.start)
-            command = [binary.resolve(), "run", MODEL.resolve(), "--steps", steps, "--out", "out"]
-            command += ["--initial", "start.npy", "--backend", "cpu", "--threads", problem.threads]
-            command += ["--precision", problem.precision]
-            command += [f"--set={key}={value}" for key, value in values.items()]
-            # The user's own config must not change the problem.
-            home = {**os.environ, "HOME": name, "XDG_CONFIG_HOME": name}
-            words = [str(word) for word in command]
-            result = subprocess.run(words, cwd=folder, env=home, capture_output=True, text=True)
-            if result.returncode != 0:
-                raise SystemExit(result.stderr)
-            summary = json.loads((folder / "out/summary.json").read_text())
-            return np.load(folder / "out/psi.npy"), summary["step_seconds"]
+            seconds = timed_run(binary, MODEL, folder, [*flags, f"--steps={steps}"])
+            return np.load(folder / "out/psi.npy"), seconds
 
     return solve
 

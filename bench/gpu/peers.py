@@ -12,7 +12,7 @@ from typing import Any
 import cufft
 import numpy as np
 import ours
-from problem import DT, FINGER, Array, Problem, distance
+from problem import Array, Problem, distance
 
 OURS = "super_hydro"
 CHECK_STEPS = 4
@@ -23,12 +23,10 @@ Solve = Callable[[Problem, int], tuple[Array, float]]
 
 
 def super_hydro(problem: Problem, steps: int) -> tuple[Array, float]:
-    values = {"Nx": problem.nx, "Ny": problem.ny, "dt": DT, "cooling": problem.cooling, **FINGER}
-    options = [f"--set={key}={value}" for key, value in values.items()]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         np.save(folder / "start.npy", problem.start.astype(np.complex64))
-        seconds = ours.run(folder, steps, [*options, "--initial", "start.npy"])
+        seconds = ours.run(folder, steps, [*problem.flags, "--initial", "start.npy"])
         return np.load(folder / "out/psi.npy"), seconds
 
 

@@ -93,7 +93,7 @@ cuda-counts: cuda-stand-in cuda-programs
 # $(call gpu_check_folder,FOLDER,BINARY)
 define gpu_check_folder
 	rm -rf $(1) && mkdir -p $(1)
-	cp $(2) bench/gpu/*.py bench/cpu/problem.py bench/problem.toml $(1)
+	cp $(2) bench/gpu/*.py bench/cpu/launch.py bench/cpu/problem.py bench/problem.toml $(1)
 	python3 $(CUDA)/tools/ptx.py single $(CUDA_WHEELS) bench/gpu/peer.cu >$(1)/peer.ptx
 endef
 

@@ -33,7 +33,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 pub use self::access::read_token;
 pub use self::attach::attach;
 use self::computation::Computation;
-pub use self::computation::Setup;
+pub use self::computation::{Setup, tracer_flow};
 use self::door::gate::Upstream;
 pub use self::door::page_file;
 use self::front::{Front, Interrupt};

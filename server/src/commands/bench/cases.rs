@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use rustfft::FftNum;
 use rustfft::num_traits::Float;
-use super_hydro_client::tracers::{Flow, Tracers};
+use super_hydro_client::tracers::Tracers;
 use super_hydro_kernels::{Backend, ImageRequest, Precision};
 use super_hydro_models::{Catalog, Options, Simulation, analysis};
 
@@ -12,6 +12,7 @@ use super::race::{Entrant, Timing, Work, race};
 use super::textbook::Textbook;
 use super::workload::{self, Extra, Size};
 use crate::failure::Failure;
+use crate::live::tracer_flow;
 use crate::resources::meter::Meter;
 
 type Timings = Result<Vec<Timing>, Failure>;
@@ -77,11 +78,8 @@ impl Bench {
             analysis::observe(simulation)?;
             analysis::live_vortices(simulation)?;
             let field = analysis::velocity_field(simulation, 256)?;
-            let velocity = [field.velocity[0].as_slice(), &field.velocity[1]];
-            let flow =
-                Flow { nodes: field.nodes, bin: field.bin, density: &field.density, velocity };
             tracers
-                .follow(&flow, 10_000, simulation.time())
+                .follow(&tracer_flow(&field), 10_000, simulation.time())
                 .map_err(|error| Failure::other(error.to_string()))
         };
         let everything = "a step, diagnostics, vortices and 10,000 tracers";

@@ -21,7 +21,7 @@ use std::time::Duration;
 
 use super_hydro_client::wire::{Code, Command, Join};
 
-pub use self::convert::summary;
+pub use self::convert::{summary, tracer_flow};
 use self::recovery::guarded;
 use self::seat::{Reports, Seat};
 use self::slot::Slot;
