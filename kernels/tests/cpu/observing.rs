@@ -92,7 +92,9 @@ fn a_picture_holds_the_mean_of_each_box() {
     }
     for (backend, precision) in every_variant() {
         let mut solver = problem.solver(&backend, precision);
-        for (bin, component) in [(1, None), (1, Some(1)), (2, Some(0)), (3, None), (64, None)] {
+        for (bin, component) in
+            [(1, None), (1, Some(1)), (2, Some(0)), (3, None), (4, None), (6, None), (64, None)]
+        {
             let image = solver.image(&ImageRequest { bin, component, full_scale: 1.8 }).unwrap();
             assert_eq!(image.size, grid.binned(bin));
             let mut boxes = vec![(0.0, 0.0, Complex64::ZERO); image.size[0] * image.size[1]];

@@ -126,3 +126,22 @@ fn a_grid_too_large_for_the_device_is_refused() {
         "{refusal:?}"
     );
 }
+
+/// Such a field rests in Fourier space along x, where each kernel has its own order of modes.
+#[test]
+#[ignore = "needs a GPU or the stand-in driver: make cuda-check"]
+fn a_state_saved_on_one_back_end_carries_on_on_the_other() {
+    for nx in [512, 60, 7] {
+        let problem = Problem::noisy(nx, 4).with_plane_dispersion(0.2);
+        let drives = problem.drives(6);
+        for [first, second] in [[cuda(), cpu()], [cpu(), cuda()]] {
+            let mut before = problem.solver(&first, Precision::F64);
+            before.advance(&drives[..3]).unwrap();
+            let mut after = problem.solver(&second, Precision::F64);
+            after.restore(&before.save().unwrap()).unwrap();
+            after.advance(&drives[3..]).unwrap();
+            let error = distance(&after.field().unwrap(), &problem.solve(6));
+            assert!(error < 1e-12, "{nx}: {error}");
+        }
+    }
+}
