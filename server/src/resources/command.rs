@@ -4,6 +4,8 @@ use std::io::{self, Read, Seek};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
 const PATIENCE: Duration = Duration::from_secs(5);
 const LONGEST_OUTPUT: u64 = 64 << 10;
 const LONGEST_NAME: usize = 64;
@@ -47,6 +49,7 @@ impl MetricsCommand {
             match child.try_wait()? {
                 Some(status) => break status,
                 None if start.elapsed() > PATIENCE => {
+                    kill_descendants(child.id());
                     child.kill().and_then(|()| child.wait())?;
                     return Err(io::Error::other(format!("it was stopped after {PATIENCE:?}")));
                 }
@@ -58,6 +61,21 @@ impl MetricsCommand {
         }
         file.rewind()?;
         io::read_to_string(file.take(LONGEST_OUTPUT))
+    }
+}
+
+/// What hangs in a shell's pipeline would otherwise be left behind at every sample.
+fn kill_descendants(pid: u32) {
+    let Ok(mut system) = System::new() else { return };
+    let what = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, what);
+    let mut others: Vec<_> = system.processes().values().collect();
+    let mut parents = vec![Pid::from_u32(pid)];
+    while let Some(parent) = parents.pop() {
+        for child in others.extract_if(.., |process| process.parent() == Some(parent)) {
+            let _ = child.kill();
+            parents.push(child.pid());
+        }
     }
 }
 

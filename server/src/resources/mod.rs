@@ -62,10 +62,16 @@ impl Monitoring {
     }
 
     /// Samples this process into a CSV file, after any rows that it holds, until the result is
-    /// dropped. With sampling off there is no file. A later fault is logged, and stops nothing else.
+    /// dropped. With sampling off there is no file. A fault in it is logged, and stops nothing else.
     pub fn record(&self, path: &Path) -> Result<Option<Sampling>, Failure> {
         let Some(period) = self.period() else { return Ok(None) };
-        let mut table = Table::continuing(path)?;
+        let mut table = match Table::continuing(path) {
+            Ok(table) => table,
+            Err(failure) => {
+                tracing::warn!("resources are not sampled: {failure}");
+                return Ok(None);
+            }
+        };
         self.start(period, move |sample| table.write(&sample).map(drop)).map(Some)
     }
 

@@ -86,12 +86,10 @@ fn a_process_that_vanishes_is_dropped_or_marked() {
 }
 
 #[test]
+#[ignore = "needs the right to make a PID namespace: make test-full"]
 fn a_container_matches_the_host_pids_that_it_can() {
     let machine = Machine::with_gpus(2);
     let unshare = ["--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child"];
-    if !Command::new("unshare").args(unshare).arg("true").status().is_ok_and(|s| s.success()) {
-        return eprintln!("skipped: this machine allows no PID namespace");
-    }
     machine.set("0.compute", format!("{NOBODY} {GIB}"));
     // The host's PID 1 is not the container's.
     machine.set("1.compute", format!("1 {}", 2 * GIB));

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{Read, Write};
-use std::net::TcpStream;
+use std::net::{TcpListener, TcpStream};
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -79,4 +79,21 @@ fn a_kernel_appears_under_its_notebooks_name() {
     assert_eq!(seen["notebook"], name);
     let line = format!("status --pid {}", seen["pid"]);
     wait_until(|| machine.text(&line).contains("runs/�[31mred.ipynb"));
+}
+
+#[test]
+fn the_token_in_another_machines_record_is_never_sent() {
+    let machine = Machine::with_gpus(0);
+    let stranger = TcpListener::bind("127.0.0.1:0").unwrap();
+    stranger.set_nonblocking(true).unwrap();
+    let mut kernel = Command::new("sh");
+    kernel.args(["-c", "read line", "-f", "kernel-elsewhere.json"]).stdin(Stdio::piped());
+    let kernel = Running(kernel.spawn().unwrap());
+    // Its PID happens to be in use here too.
+    let url = format!("http://{}/", stranger.local_addr().unwrap());
+    let record = json!({ "pid": kernel.pid(), "url": url, "token": "secret" });
+    fs::create_dir_all(machine.path(".local/share/jupyter/runtime")).unwrap();
+    machine.write(".local/share/jupyter/runtime/jpserver-1.json", &record.to_string());
+    wait_until(|| machine.rows("--show pid,notebook").iter().any(|row| row["pid"] == kernel.pid()));
+    assert!(stranger.accept().is_err());
 }

@@ -147,3 +147,17 @@ fn bad_input_is_refused() {
     machine.write("super_hydro.toml", "monitor.metrics = ['heat']");
     machine.refuses("monitor 1", "no metric \"heat\". Choose from memory, cpu, host_power");
 }
+
+#[test]
+fn a_command_that_hangs_is_stopped_with_its_children() {
+    let machine = Machine::with_gpus(0);
+    let script = "test -e child || { sleep 1000 & echo $! >child; wait; }";
+    machine.write("own.toml", &format!("monitor.command = ['sh', '-c', '{script}']"));
+    let job = machine.tenant("job", 0);
+    let _monitor = machine.start(&format!("monitor {} --config own.toml --out out.csv", job.pid()));
+    wait_until(|| !rows(&machine, "out.csv").is_empty());
+    let child = fs::read_to_string(machine.path("child")).unwrap();
+    wait_until(|| {
+        fs::read(format!("/proc/{}/cmdline", child.trim())).unwrap_or_default().is_empty()
+    });
+}

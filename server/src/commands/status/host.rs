@@ -10,7 +10,7 @@ use sysinfo::{
 };
 
 use super::cell::{Cell, Gap};
-use super::jupyter::{Kernel, Notebooks};
+use super::jupyter::{self, Kernel, Notebooks};
 use super::servers::Servers;
 use crate::commands::Command;
 use crate::failure::Failure;
@@ -105,9 +105,8 @@ impl Host {
         let Some(kernel) = line.take(MOST_ANCESTORS).find_map(Kernel::of) else {
             return Cell::Blank;
         };
-        let is_alive = |pid| self.process(pid).is_some();
         self.notebooks
-            .name(&kernel, is_alive)
+            .name(&kernel, |pid| self.process(pid).is_some_and(jupyter::is_our_server))
             .map_or(Cell::Missing(Gap::UnnamedKernel), Cell::plain)
     }
 }

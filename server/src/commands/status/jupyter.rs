@@ -47,14 +47,28 @@ fn kernel_id<'a>(words: &[&'a str]) -> Option<&'a str> {
     (launches && !words.contains(&"--existing")).then_some(found)
 }
 
+/// A record may be stale, or another machine's, and its token must not go to a stranger here.
+pub fn is_our_server(process: &Process) -> bool {
+    let owners = || {
+        let (mut system, pids) =
+            (System::new().ok()?, [process.pid(), Pid::from_u32(std::process::id())]);
+        let what = ProcessRefreshKind::nothing().without_tasks().with_user(UpdateKind::Always);
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&pids), true, what);
+        Some(pids.map(|pid| system.process(pid).and_then(Process::user_id).cloned()))
+    };
+    let names_jupyter = |word: &str| word.contains("jupyter") || word.ends_with("notebook");
+    process.cmd().iter().any(|word| names_jupyter(&word.to_string_lossy().to_lowercase()))
+        && owners().is_some_and(|[theirs, ours]| theirs.is_some() && theirs == ours)
+}
+
 /// Each kernel's notebook, from this user's Jupyter servers, which are asked when first needed.
 #[derive(Default)]
 pub struct Notebooks(OnceCell<HashMap<String, String>>);
 
 impl Notebooks {
-    pub fn name(&self, kernel: &Kernel, is_alive: impl Fn(u32) -> bool) -> Option<String> {
+    pub fn name(&self, kernel: &Kernel, is_here: impl Fn(u32) -> bool) -> Option<String> {
         let names = self.0.get_or_init(|| {
-            let servers = servers().filter(|server| is_alive(server.pid));
+            let servers = servers().filter(|server| is_here(server.pid));
             let sessions = servers.filter_map(|server| server.sessions()).flatten();
             sessions.filter_map(|session| Some((session.kernel?.id, session.path))).collect()
         });
