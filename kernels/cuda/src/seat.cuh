@@ -47,7 +47,10 @@ struct Seat {
 
   // For the outer stage: neighbouring threads take neighbouring addresses of device memory.
   static INLINE Seat outer(const Pass& pass) { return Seat(pass, pass.lines.point_stride == 1); }
-  static INLINE Seat inner(const Pass& pass) { return Seat(pass, true); }
+  // For the rest. A short line's threads stay where they are, or they would share banks.
+  static INLINE Seat inner(const Pass& pass) {
+    return L::MIDDLE == 1 ? outer(pass) : Seat(pass, true);
+  }
 
   // Calls `visit(value, index in the field)` for each point that it holds.
   template <class Visit>
