@@ -232,6 +232,7 @@ async fn a_model_s_files_are_found_beside_the_recording_or_the_model() {
     let live = save(&home, &mut client).await;
     assert_ends(&home, "live.replay", 2, "V.png");
     assert_ends(&home, "live.replay --exact --model models/maze.toml", 0, "equals the live one");
+    assert_ends(&home, "live.replay --exact --model gpe.BEC", 2, "needs the recorded model");
     std::fs::copy(home.path("models/V.png"), home.path("V.png")).unwrap();
     assert_repeats(&home, &live);
     io::write_png(std::fs::File::create(home.path("V.png")).unwrap(), [4, 4], |_, _| [9; 3])

@@ -62,6 +62,12 @@ pub fn run(args: Args, settings: &Settings) -> Result<(), Failure> {
     };
     let folder = args.file.parent().unwrap_or(Path::new(""));
     let variation = Variation::new(take, folder, args.refine, settings)?;
+    if args.exact && !variation.is_none() {
+        return Err(Failure::input(
+            "--exact needs the recorded model, and the text of --model differs from it. \
+             Leave out one of the two.",
+        ));
+    }
 
     let mut output = Output::open(&args.output, settings)?;
     let start = || variation.start(take, &backend, precision);
@@ -152,7 +158,8 @@ fn happen(
 ) -> Result<(), Failure> {
     let problem = match variation.apply(&event.action, simulation) {
         Ok(Change::Restarted) => {
-            "this restarts the simulation, as it did not when live. Leave out --set.".into()
+            "this restarts the simulation, as it did not when live. Leave out --set or --model."
+                .into()
         }
         Ok(_) => return Ok(()),
         Err(error) if error.is_bad_input() => error.to_string(),
