@@ -45,7 +45,7 @@ pub struct Output {
     /// The text of `run.toml`. Only a run that has one keeps checkpoints.
     record: Option<String>,
     schedule: Schedule,
-    /// Counted here, since a simulation's own count starts again when it is reset.
+    /// The steps of this run. A replay that starts from a saved state has fewer than its simulation.
     done: u64,
     batch: u64,
     doubts: Doubts,

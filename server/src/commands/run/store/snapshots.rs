@@ -34,7 +34,6 @@ const MOMENTS_IN_A_CHUNK: u64 = 256;
 const PUBLISHING_GAP: Duration = Duration::from_secs(1);
 
 /// What every snapshot of a store has in common.
-#[derive(Debug, Clone, PartialEq)]
 pub struct Layout {
     model: String,
     grid: Grid,
@@ -54,7 +53,6 @@ impl Layout {
 }
 
 pub struct Snapshot {
-    layout: Layout,
     moment: (f64, u64),
     field: Vec<u8>,
 }
@@ -62,7 +60,6 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn of(simulation: &mut Simulation) -> Result<Snapshot, Failure> {
         Ok(Snapshot {
-            layout: Layout::of(simulation),
             moment: (simulation.time(), simulation.steps()),
             field: pack_field(&simulation.field()?, simulation.precision()),
         })
@@ -82,7 +79,6 @@ pub struct Snapshots {
     path: PathBuf,
     layout: Layout,
     extent: Extent,
-    has_skipped: bool,
     published: Option<Instant>,
 }
 
@@ -101,7 +97,7 @@ impl Snapshots {
             tracing::warn!("{} had gone, so it now starts after the checkpoint", path.display());
             Extent::default()
         };
-        let snapshots = Snapshots { path, layout, extent, has_skipped: false, published: None };
+        let snapshots = Snapshots { path, layout, extent, published: None };
         snapshots.attempt(|| {
             snapshots.write_positions()?;
             snapshots.publish(false)?;
@@ -114,13 +110,7 @@ impl Snapshots {
         self.extent.clone()
     }
 
-    pub fn append(&mut self, Snapshot { layout, moment, field }: Snapshot) -> Result<(), Failure> {
-        if (layout.grid, layout.components) != (self.layout.grid, self.layout.components) {
-            if !std::mem::replace(&mut self.has_skipped, true) {
-                tracing::warn!("snapshots on another grid than the first are left out");
-            }
-            return Ok(());
-        }
+    pub fn append(&mut self, Snapshot { moment, field }: Snapshot) -> Result<(), Failure> {
         let index = self.extent.count;
         self.extent.count += 1;
         self.extent.moments.push(moment);
