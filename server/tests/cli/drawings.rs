@@ -62,6 +62,24 @@ fn a_picture_and_a_gif_go_into_the_folder() {
 }
 
 #[test]
+fn drawings_that_failed_are_made_later_without_running_again() {
+    let sandbox = sandbox();
+    let line = "run cloud.toml --set dt=1 --steps 2 --picture --movie --out";
+    sandbox.ok(&format!("{line} whole"));
+    let obstacles = ["out/picture.png.partial", "out/movie.gif.partial"].map(|at| sandbox.path(at));
+    obstacles.iter().for_each(|path| std::fs::create_dir_all(path).unwrap());
+    sandbox.run(&format!("{line} out")).exited(1, &["cannot write"]);
+    let summary = sandbox.text("out/summary.json");
+
+    obstacles.iter().for_each(|path| std::fs::remove_dir(path).unwrap());
+    sandbox.ok("run --resume --out out");
+    assert_eq!(sandbox.text("out/summary.json"), summary, "even its wall time stays");
+    assert_eq!(sandbox.names_in("out"), sandbox.names_in("whole"));
+    assert!(sandbox.bytes("out/picture.png") == sandbox.bytes("whole/picture.png"));
+    assert_show_the_cloud(&gif_frames(&sandbox, "out/movie.gif"));
+}
+
+#[test]
 fn a_movie_needs_no_snapshots_and_may_be_an_apng() {
     let sandbox = sandbox();
     sandbox.ok("run cloud.toml --set dt=1 --steps 2 --out out --movie mine.apng");

@@ -213,6 +213,16 @@ fn nothing_may_change_a_resumed_run() {
 }
 
 #[test]
+fn another_initial_field_is_a_change_and_one_that_has_gone_is_none() {
+    let sandbox = sandbox();
+    sandbox.ok(&format!("{STIRRED} --steps 1 --out first"));
+    sandbox.ok(&format!("{STIRRED} --steps 1 --initial first/psi.npy --out out"));
+    sandbox.refuses("run --resume --initial out/psi.npy --out out", &["--initial differs"]);
+    sandbox.ok("run --resume --initial first/psi.npy --out out");
+    sandbox.ok("run --resume --initial gone.npy --out out");
+}
+
+#[test]
 fn a_format_1_folder_resumes_and_newer_files_are_refused() {
     let sandbox = Sandbox::new();
     sandbox.unpack("stopped-1", "out");

@@ -183,6 +183,14 @@ impl Folder {
             .try_for_each(|path| remove(&path).map_err(|error| cannot_write(&path, error)))
     }
 
+    /// Removes what only `--resume` would have read.
+    pub fn remove_scaffolding(&self, keeps_checkpoints: bool) -> Result<(), Failure> {
+        self.remove_all(|name| match name {
+            CHECKPOINT | PREVIOUS_CHECKPOINT => !keeps_checkpoints,
+            _ => name == FRAMES,
+        })
+    }
+
     fn discard_drafts(&self) -> Result<(), Failure> {
         let removed = CONTENTS.into_iter().try_for_each(|name| remove(&draft_of(&self.path, name)));
         removed.map_err(|error| unwritable(&self.path, error))
@@ -215,9 +223,13 @@ impl Drop for Folder {
 
 /// Whether the run in `folder` reached its end, and has no movie left to make.
 pub fn is_complete(folder: &Path) -> bool {
+    has_ended(folder) && !folder.join(FRAMES).exists()
+}
+
+pub fn has_ended(folder: &Path) -> bool {
     let text = fs::read(folder.join(SUMMARY)).unwrap_or_default();
     let summary: serde_json::Value = serde_json::from_slice(&text).unwrap_or_default();
-    summary["completed"] == true && !folder.join(FRAMES).exists()
+    summary["completed"] == true
 }
 
 fn lock(folder: &Path) -> Result<File, Failure> {

@@ -1,5 +1,6 @@
 //! `run --resume`: carries a run on from its folder alone.
 
+use std::fs;
 use std::path::Path;
 
 use super_hydro_models::{Simulation, io, parse_toml};
@@ -8,7 +9,7 @@ use super::folder::{self, Folder};
 use super::output::{Output, Wanted};
 use super::plan::Plan;
 use super::store::Checkpoint;
-use super::{Args, from_start, interrupt, options, record, to_end};
+use super::{Args, drawing, from_start, interrupt, options, record, to_end};
 use crate::cli;
 use crate::config::Settings;
 use crate::failure::Failure;
@@ -38,6 +39,9 @@ pub fn run(args: &Args, settings: &Settings) -> Result<(), Failure> {
         )));
     }
     plan.wanted.check_drawings(home, true)?;
+    if folder::has_ended(home) {
+        return draw(&plan.wanted, &folder);
+    }
     let backend = settings.backend()?;
     if table["run"]["backend"].as_str() != Some(backend.name()) {
         tracing::warn!("the run began on another back end, so its last bits will differ");
@@ -58,6 +62,19 @@ pub fn run(args: &Args, settings: &Settings) -> Result<(), Failure> {
     to_end(plan.goal, &mut simulation, output)
 }
 
+/// Makes the drawings of a run that lacks nothing else, and leaves its results alone.
+fn draw(wanted: &Wanted, folder: &Folder) -> Result<(), Failure> {
+    let (home, reel) = (folder.path(), folder.path().join(folder::FRAMES));
+    if let Some(path) = &wanted.picture {
+        drawing::write_picture(&drawing::last_frame(&reel)?, &home.join(path))?;
+    }
+    if let Some(path) = &wanted.movie {
+        drawing::write_movie(&reel, &home.join(path))?;
+    }
+    folder.remove_scaffolding(wanted.every.is_some())?;
+    cli::print(format!("the run in {} had reached its end, and is now drawn", home.display()))
+}
+
 /// The flags that started a run may be given again, but none may change it.
 fn refuse_changes(plan: &Plan, args: &Args, settings: &Settings) -> Result<(), Failure> {
     fn differs<T: PartialEq>(given: &Option<T>, recorded: &Option<T>) -> bool {
@@ -68,7 +85,7 @@ fn refuse_changes(plan: &Plan, args: &Args, settings: &Settings) -> Result<(), F
     let changes = [
         ("MODEL", names_another_model(plan, settings)?),
         ("--precision", differs(&precision, &Some(plan.precision))),
-        ("--initial", args.initial.is_some() && plan.initial.is_none()),
+        ("--initial", args.initial.as_deref().is_some_and(|path| is_another_start(path, plan))),
         ("--every", differs(&every, &plan.wanted.every)),
         ("--sample-every", differs(&sample_every, &plan.wanted.sample_every)),
         ("--spectra", spectra && !plan.wanted.spectra),
@@ -87,6 +104,13 @@ fn refuse_changes(plan: &Plan, args: &Args, settings: &Settings) -> Result<(), F
             args.output.out.join(folder::RECORD).display()
         )))
     })
+}
+
+/// The folder has its own copy, so a file that has gone is no change.
+fn is_another_start(given: &Path, plan: &Plan) -> bool {
+    plan.initial.as_ref().is_none_or(
+        |kept| matches!((fs::read(given), fs::read(kept)), (Ok(given), Ok(kept)) if given != kept),
+    )
 }
 
 fn changed_parameter(plan: &Plan, settings: &Settings) -> Result<Option<String>, Failure> {

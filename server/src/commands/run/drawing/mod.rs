@@ -12,7 +12,7 @@ use super_hydro_models::io::write_png;
 use super::folder::{cannot_write, replace};
 use crate::failure::Failure;
 pub use frame::Frame;
-pub use movie::{check_movie, write_movie};
+pub use movie::{check_movie, last_frame, write_movie};
 
 pub fn check_picture(path: &Path) -> Result<(), String> {
     match extension(path).as_str() {

@@ -42,7 +42,7 @@ pub fn check_movie(path: &Path) -> Result<(), String> {
 pub fn write_movie(reel: &Path, path: &Path) -> Result<(), Failure> {
     let format = format_of(path).map_err(Failure::input)?;
     let written = replace(path, |file| {
-        let first = frames(reel)?.next().ok_or_else(|| io::Error::other("there is no frame"))?;
+        let first = frames(reel)?.next().ok_or_else(no_frame)?;
         let size = first?.fitting_size();
         let mut file = BufWriter::new(file);
         match format {
@@ -53,6 +53,16 @@ pub fn write_movie(reel: &Path, path: &Path) -> Result<(), Failure> {
         file.flush()
     });
     written.map_err(|error| cannot_write(path, error))
+}
+
+pub fn last_frame(reel: &Path) -> Result<Frame, Failure> {
+    let last = frames(reel).and_then(|mut all| all.try_fold(None, |_, frame| frame.map(Some)));
+    last.and_then(|frame| frame.ok_or_else(no_frame))
+        .map_err(|error| Failure::input(format!("cannot read {}: {error}", reel.display())))
+}
+
+fn no_frame() -> io::Error {
+    io::Error::other("there is no frame")
 }
 
 fn frames(reel: &Path) -> io::Result<impl Iterator<Item = io::Result<Frame>>> {

@@ -32,10 +32,7 @@ impl Output {
             drawing::write_movie(&home.join(folder::FRAMES), &home.join(path))
         });
         if movie.is_ok() && (self.outcome.completed || self.record.is_none()) {
-            self.folder.remove_all(|name| match name {
-                folder::CHECKPOINT | folder::PREVIOUS_CHECKPOINT => self.wanted.every.is_none(),
-                _ => name == folder::FRAMES,
-            })?;
+            self.folder.remove_scaffolding(self.wanted.every.is_some())?;
         }
         picture.and(movie)?;
         if self.outcome.completed { Ok(()) } else { Err(self.interrupted()) }
