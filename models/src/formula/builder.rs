@@ -50,7 +50,7 @@ impl Definition {
         Ok(Definition { name: name.into(), key, arguments, items, is_library: false })
     }
 
-    pub fn is_function(&self) -> bool {
+    fn is_function(&self) -> bool {
         !self.arguments.is_empty()
     }
 }
