@@ -66,7 +66,8 @@ class Compiler:
 
     def compile(self, module: Module) -> str:
         source = f'#include "{module.source}"\n{module.kernels}\n'.encode()
-        flags = ["-std=c++17", "-arch=compute_60", "-default-device", f"-DPRECISION={module.bits}", f"-I{CUDA}/src"]
+        flags = ["-std=c++17", "-arch=compute_60", "-default-device"]
+        flags += [f"-DPRECISION={module.bits}", f"-I{CUDA}/src"]
         options = (ctypes.c_char_p * len(flags))(*(flag.encode() for flag in flags))
         program = ctypes.c_void_p()
         self.nvrtc.nvrtcCreateProgram(ctypes.byref(program), source, b"module.cu", 0, None, None)
