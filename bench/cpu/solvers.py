@@ -26,7 +26,9 @@ def super_hydro(problem: Problem, binary: Path, order: int = 2) -> Solve:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             np.save(folder / "start.npy", problem.start)
-            seconds = timed_run(binary, MODEL, folder, [*flags, f"--steps={steps}"])
+            # The peers measure nothing as they step, and observables would empty the caches.
+            length = [f"--steps={steps}", f"--sample-every={steps}"]
+            seconds = timed_run(binary, MODEL, folder, flags + length)
             return np.load(folder / "out/psi.npy"), seconds
 
     return solve
