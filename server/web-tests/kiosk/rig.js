@@ -116,7 +116,8 @@ export function isRunning(pid) {
 
 /** Brings in an obstacle whose height overflows f32, so that the next step fills the field with NaN. */
 export async function poison(observer) {
-  observer.latest.notice = null;
+  observer.notices.length = 0;
   await observer.ask("set", { values: { finger_V0_mu: 1e300 } });
-  await until("the fluid blows up", () => /not finite/.test(observer.latest.notice?.text));
+  const isBlowUp = ({ text }) => /not finite/.test(text);
+  await until("the fluid blows up", () => observer.notices.some(isBlowUp));
 }

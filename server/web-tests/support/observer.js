@@ -12,6 +12,8 @@ export function modelText(name) {
 export class Observer {
   /** The latest message of each type. */
   latest = {};
+  /** Every notice, since one may follow another before a test has looked. */
+  notices = [];
   onFrame = () => {};
   #socket;
   #waiting = new Map();
@@ -88,6 +90,7 @@ export class Observer {
     this.#socket.on("message", async (bytes) => {
       const message = await decodeMessage(bytes);
       this.latest[message.type] = message;
+      if (message.type === "notice") this.notices.push(message);
       if (message.type === "ping") this.#send({ type: "pong", ping: message.ping });
       if (message.type === "frame") this.#send({ type: "ack", frame: message.frame });
       if (message.type === "frame") this.onFrame(message);
