@@ -12,12 +12,14 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from ours import BINARY, HERE
 
 TOTAL_SECONDS = 470
+SIZES = "--sizes=1024", "--sizes=128x128x128"
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Section:
     lacking: str | None = None
     # Its time is kept for it, and the report opens with it, though it runs last.
     is_main_job: bool = False
+    # One that times nothing may share the GPU.
+    is_timed: bool = True
 
 
 @dataclass(frozen=True)
@@ -51,8 +55,8 @@ def sections(small: bool) -> list[Section]:
     doctor = [str(BINARY), "doctor", "--backend", "cuda"]
     validate = [str(BINARY), "validate", "--backend", "cuda"]
     validate += ["--only", "faults: cross interaction"] * small
-    bench = [str(BINARY), "bench", "--backend", "cuda"]
-    bench += ["--sizes=32", "--seconds=0"] if small else ["--sizes=1024", "--seconds=0.5"]
+    bench = [str(BINARY), "bench", "--backend", "cuda", f"--seconds={0 if small else 0.2}"]
+    square, cube = ("--sizes=32", "--sizes=12x12x12") if small else SIZES
     numpy = None if importlib.util.find_spec("numpy") else "NumPy"
     sanitizer = "compute-sanitizer"
     sanitized = [
@@ -61,22 +65,26 @@ def sections(small: bool) -> list[Section]:
             [sanitizer, "--tool", tool, "--error-exitcode", "1", *doctor, "--quick"],
             90,
             "a real GPU" if small else unless_found(sanitizer),
+            is_timed=False,
         )
         for tool in ("memcheck", "racecheck")
     ]
     return [
-        Section("The device", ["nvidia-smi"], 15, unless_found("nvidia-smi")),
-        Section("Every kernel against the CPU", doctor + ["--quick"] * small, 180),
-        Section("The physics in f32", [*validate, "--precision=f32"], 90),
-        Section("The physics in f64", [*validate, "--precision=f64"], 90),
-        Section("Three dimensions", script("cubes.py"), 100),
-        Section("The check before a first use", script("first_use.py"), 30),
-        Section("Two components and a moving potential", [*bench, "--only=terms"], 30),
-        Section("Frames", [*bench, "--only=watching"], 30),
+        Section("The device", ["nvidia-smi"], 15, unless_found("nvidia-smi"), is_timed=False),
+        Section("Every kernel against the CPU", doctor + ["--quick"] * small, 180, is_timed=False),
+        Section("The physics in f32", [*validate, "--precision=f32"], 120, is_timed=False),
+        Section("The physics in f64", [*validate, "--precision=f64"], 120, is_timed=False),
+        *sanitized,
         Section("The peers", script("peers.py"), 150, numpy),
+        Section("Three dimensions", script("cubes.py"), 100),
+        Section("The terms on a square", [*bench, square, "--only=terms"], 30),
+        Section("The terms on a cube", [*bench, cube, "--only=terms"], 30),
+        Section("An ensemble", [*bench, square, "--only=trajectories"], 30),
+        Section("A ground state", script("ground.py"), 60),
+        Section("Frames", [*bench, square, "--only=watching"], 30),
+        Section("The check before a first use", script("first_use.py"), 30),
         Section("The status command", script("status.py"), 20),
         Section("The shapes of blocks", script("shapes.py"), 120),
-        *sanitized,
         Section("The main job", script("live.py"), 75, is_main_job=True),
     ]
 
@@ -126,22 +134,42 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", action="store_true", help="tiny grids, for the stand-in driver")
     parser.add_argument("--report", type=Path, default=Path("report.md"), help="where to write")
+    parser.add_argument("--only", nargs="+", default=[""], help="parts of the trials' titles")
     options = parser.parse_args()
     unpack_programs()
     os.environ["PATH"] += f"{os.pathsep}/usr/local/cuda/bin"
     deadline = time.monotonic() + TOTAL_SECONDS
-    planned = sections(options.small)
+    wanted = [part.lower() for part in options.only]
+    planned = [
+        section
+        for section in sections(options.small)
+        if any(part in section.title.lower() for part in wanted)
+    ]
+    if not planned:
+        parser.error("--only matches the title of no trial")
+    kept = sum(section.seconds for section in planned if section.is_main_job)
     results: list[Result] = []
-    for index, section in enumerate(planned):
+
+    def attempt(section: Section) -> Result:
         start = time.monotonic()
-        kept = sum(later.seconds for later in planned[index + 1 :] if later.is_main_job)
         limit = TOTAL_SECONDS if options.small else section.seconds
-        verdict, output = run(section, min(limit, deadline - start - kept))
-        result = Result(section.title, verdict, time.monotonic() - start, output)
-        print(f"{result.title}: {verdict} ({result.seconds:.0f} s)", flush=True)
+        left = deadline - start - (0 if section.is_main_job else kept)
+        verdict, output = run(section, min(limit, left))
+        return Result(section.title, verdict, time.monotonic() - start, output)
+
+    def record(section: Section, result: Result) -> None:
+        print(f"{result.title}: {result.verdict} ({result.seconds:.0f} s)", flush=True)
         results.insert(0 if section.is_main_job else len(results), result)
         # Written each time, so that a host that takes the job back leaves a report.
         options.report.write_text(report(results), encoding="utf-8")
+
+    untimed = [section for section in planned if not section.is_timed]
+    with ThreadPoolExecutor() as pool:
+        for section, result in zip(untimed, pool.map(attempt, untimed), strict=True):
+            record(section, result)
+    for section in planned:
+        if section.is_timed:
+            record(section, attempt(section))
     print(f"The report is in {options.report}.")
     sys.exit(any(result.verdict.startswith("FAILED") for result in results))
 

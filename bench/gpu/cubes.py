@@ -21,7 +21,8 @@ TOLERANCE = 1e-4
 def run(folder: Path, side: int, steps: int, backend: str) -> tuple[float, float]:
     """The seconds of a step, and the energy after the last."""
     flags = [f"--steps={steps}", f"--sample-every={steps}", f"--backend={backend}"]
-    flags += ["--precision=f32", f"--set=Nx={side}", "--set=dt=0.02", "--set=finger_x=0.6"]
+    flags += ["--precision=f32", *(f"--set=N{axis}={side}" for axis in "xyz")]
+    flags += ["--set=dt=0.02", "--set=finger_x=0.6"]
     seconds = timed_run(BINARY, HERE / "cube.toml", folder, flags)
     return seconds / steps, json.loads((folder / "out/summary.json").read_text())["energy"]
 

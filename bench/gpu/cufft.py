@@ -125,7 +125,7 @@ def solve(gpu: Gpu, problem: Problem, steps: int) -> tuple[Array, float]:
     """The field after `steps` steps, and the seconds of a step."""
     cufft, points = find_cufft(), problem.start.size
     plan = c_int()
-    call(cufft, "cufftPlan2d", byref(plan), *problem.sides, COMPLEX_TO_COMPLEX)
+    call(cufft, f"cufftPlan{len(problem.sides)}d", byref(plan), *problem.sides, COMPLEX_TO_COMPLEX)
     call(cufft, "cufftSetStream", plan, gpu.stream)
     with ExitStack() as held:
         half, full, half_back, psi = (

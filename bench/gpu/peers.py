@@ -26,7 +26,7 @@ def super_hydro(problem: Problem, steps: int) -> tuple[Array, float]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         np.save(folder / "start.npy", problem.start.astype(np.complex64))
-        seconds = ours.run(folder, steps, [*problem.flags, "--initial", "start.npy"])
+        seconds = ours.run(folder, problem.model, steps, [*problem.flags, "--initial=start.npy"])
         return np.load(folder / "out/psi.npy"), seconds
 
 
@@ -38,7 +38,7 @@ def with_arrays(module: Any, send: Callable[[Array], Any], wait: Callable[[], No
         factors = [np.exp(exponent * problem.kinetic * part) for part in (0.5, 1)]
         half, full, psi = (send(each.astype(np.complex64)) for each in [*factors, problem.start])
         potential = send(problem.potential.astype(np.float32))
-        psi = module.fft.ifft2(half * module.fft.fft2(psi))
+        psi = module.fft.ifftn(half * module.fft.fftn(psi))
         wait()
         start = time.perf_counter()
         for step in range(1, steps + 1):
@@ -46,7 +46,7 @@ def with_arrays(module: Any, send: Callable[[Array], Any], wait: Callable[[], No
             psi *= module.exp(exponent * (potential + density))
             if problem.cooling:
                 psi *= module.sqrt(norm / density.sum())
-            psi = module.fft.ifft2((full if step < steps else half) * module.fft.fft2(psi))
+            psi = module.fft.ifftn((full if step < steps else half) * module.fft.fftn(psi))
         wait()
         seconds = time.perf_counter() - start
         return psi.get() if hasattr(psi, "get") else psi.cpu().numpy(), seconds / steps
@@ -80,13 +80,13 @@ def working(makers: dict[str, Callable[[], Solve]]) -> dict[str, Solve]:
 
 
 def row(gpu: cufft.Gpu, problem: Problem, peers: dict[str, Solve], small: bool) -> str:
-    label = f"{problem.sides[0]}×{problem.sides[1]}{', cooling' if problem.cooling else ''}"
+    label = "×".join(map(str, problem.sides)) + ", cooling" * bool(problem.cooling)
     expected, _ = super_hydro(problem, CHECK_STEPS)
     for name, solve in peers.items():
         error = distance(solve(problem, CHECK_STEPS)[0], expected)
         if not error < TOLERANCE < distance(expected, problem.start) / 100:
             raise SystemExit(f"{label}: {name} disagrees with {OURS} by {error:.1e}")
-    steps = ours.steps_for(problem.sides[0], problem.sides[1], small)
+    steps = ours.steps_for(problem.sides, small)
     # The peers are slower, and have nothing to start up.
     peer_steps = cufft.GRAPH_STEPS * max(1, steps // (10 * cufft.GRAPH_STEPS))
     own = super_hydro(problem, steps)[1]
@@ -103,8 +103,7 @@ def main() -> None:
     peers = working({"cuFFT graph": lambda: graph, "PyTorch": pytorch, "CuPy": cupy})
     names = [OURS, *peers, "copy"]
     print(f"| µs a step, f32 (times ours) | {' | '.join(names)} |\n|---|{'--:|' * len(names)}")
-    grids = [(512, 512), (1024, 1024), (2048, 2048), (1920, 1080), (256, 256), (4096, 4096)]
-    grids = [(64, 48)] if small else grids
+    grids = [(64, 48)] if small else ours.GRIDS
     cooled = Problem(grids[0], "f32", cooling=0.01)
     for problem in [cooled, *(Problem(sides, "f32") for sides in grids)]:
         print(row(gpu, problem, peers, small), flush=True)

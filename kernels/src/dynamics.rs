@@ -7,7 +7,7 @@ use num_complex::Complex64;
 use crate::MAX_COMPONENTS;
 use crate::error::{Result, require};
 use crate::grid::{Axis, Grid, Node};
-use crate::order::{MIDDLE_SUBSTEP, Order, Substep};
+use crate::order::Order;
 
 /// The time step and everything that acts in Fourier space.
 #[derive(Debug, Clone, PartialEq)]
@@ -46,13 +46,6 @@ impl Dynamics {
         }
     }
 
-    pub(crate) fn duration_of(&self, substep: Substep) -> f64 {
-        match substep {
-            Substep::Outer => self.order.substeps()[0] * self.dt,
-            Substep::Middle => MIDDLE_SUBSTEP * self.dt,
-        }
-    }
-
     pub(crate) fn is_separable(&self) -> bool {
         self.dispersions.iter().all(|dispersion| matches!(dispersion, Dispersion::Separable { .. }))
     }
@@ -78,6 +71,9 @@ impl Dynamics {
             || self.bath.is_some();
         require(self.order == Order::Second || !dissipates, || {
             "fourth order steps backwards in time, so nothing may dissipate".into()
+        })?;
+        require(self.order != Order::Fourth || !self.rotates(), || {
+            "a rotation reaches fourth order only by composition".into()
         })?;
         require(grid.dimensions > 1 || (!self.rotates() && self.is_separable()), || {
             "one dimension takes no rotation, and only separable dispersions".into()

@@ -80,6 +80,7 @@ mod terms;
 mod units;
 
 pub use backend::{Backend, BackendChoice};
+pub use cpu::angles;
 pub use device::{Boxes, Image, ImageRequest, PendingImage, Workload};
 pub use dynamics::{Bath, Dipolar, Dispersion, Dynamics, Friction, NonLocal};
 pub use error::{Error, Result};

@@ -33,6 +33,12 @@ impl Model {
         compiled.check_tables()
     }
 
+    /// Whether a tolerance chooses its step, at these values, even outside its stages.
+    pub fn has_tolerance(&self, values: &[(String, Value)]) -> bool {
+        // One that is out of range is refused when it is used.
+        Settings::new(self, values).is_ok_and(|settings| !matches!(settings.tolerance(), Ok(None)))
+    }
+
     /// Whether it has a Wigner start or, in any stage, a warm bath, at these values.
     pub fn has_noise(&self, values: &[(String, Value)]) -> Result<bool> {
         let settings = Settings::new(self, values)?;
@@ -77,6 +83,7 @@ fn load(text: &str, origin: &str, files: Files, path: Option<&Path>) -> Result<M
     let (mut model, has_speed) = Model::read(text, origin, files, path)?;
     let compiled = CompiledModel::new(&Settings::new(&model, &[])?)?;
     Stage::rehearse(&compiled.settings, 0, 0.0)?;
+    compiled.settings.tolerance()?;
     let pace = default_speed(&compiled);
     let derived =
         model.formulas().grid.iter().map(|(index, _)| index).chain(&model.formulas().follow_nx);

@@ -196,10 +196,11 @@ impl<V: Lanes> Device for CpuDevice<V> {
         let field = &mut self.fields[buffer.0];
         if field.channels != channels {
             *field = Field::unused();
-            *field = Field::zeros(self.like, &self.layout, channels)?;
-        }
-        if buffer == Buffer::STATE {
-            self.workers.suit(field.packs.len() * size_of::<Pack<V>>());
+            if buffer == Buffer::STATE {
+                let bytes = self.layout.channel.saturating_mul(channels * size_of::<Pack<V>>());
+                self.workers.suit(bytes);
+            }
+            *field = Field::zeros(self.like, &self.layout, channels, self.workers.pool())?;
         }
         Ok(())
     }
@@ -276,7 +277,8 @@ impl<V: Lanes> Device for CpuDevice<V> {
         (buffer, channel): (Buffer, usize),
         boxes: &Boxes,
     ) -> Result<Vec<Complex32>> {
-        Ok(reduce::means(self.fields[buffer.0].channel(&self.layout, channel), &self.layout, boxes))
+        let (layout, pool) = (&self.layout, self.workers.pool());
+        Ok(reduce::means(self.fields[buffer.0].channel(layout, channel), (layout, pool.as_deref()), boxes))
     }
 
     fn histogram(&mut self, (buffer, channel): (Buffer, usize), bins: usize) -> Result<Vec<f64>> {
@@ -284,6 +286,8 @@ impl<V: Lanes> Device for CpuDevice<V> {
     }
 
     fn render(&mut self, buffer: Buffer, request: &ImageRequest) -> Result<PendingImage> {
-        Ok(PendingImage::here(reduce::render(&self.fields[buffer.0], &self.layout, request)))
+        let pool = self.workers.pool();
+        let image = reduce::render(&self.fields[buffer.0], (&self.layout, pool.as_deref()), request);
+        Ok(PendingImage::here(image))
     }
 }

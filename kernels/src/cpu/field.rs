@@ -1,12 +1,15 @@
 //! The channels of one buffer, and their exchange with plain arrays.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use num_complex::Complex64;
+use rayon::ThreadPool;
+use rayon::iter::ParallelExtend;
 
 use super::lanes::{Lanes, round_complex};
 use super::layout::{INNER, Layout, MIDDLE};
-use super::memory::filled;
+use super::memory::room_for;
 use super::pack::Pack;
 use crate::error::Result;
 
@@ -16,9 +19,15 @@ pub(super) struct Field<V> {
 }
 
 impl<V: Lanes> Field<V> {
-    pub fn zeros(like: V, layout: &Layout, channels: usize) -> Result<Self> {
-        let length = layout.channel.saturating_mul(channels);
-        Ok(Field { packs: filled(length, Pack::all(like, Complex64::ZERO))?, channels })
+    /// Its threads clear it, which spreads its pages over the memory of all a host's sockets.
+    pub fn zeros(like: V, layout: &Layout, channels: usize, pool: Option<Arc<ThreadPool>>) -> Result<Self> {
+        let (length, zero) = (layout.channel.saturating_mul(channels), Pack::all(like, Complex64::ZERO));
+        let mut packs = room_for(length)?;
+        match pool {
+            Some(pool) => pool.install(|| packs.par_extend(rayon::iter::repeat_n(zero, length))),
+            None => packs.resize(length, zero),
+        }
+        Ok(Field { packs, channels })
     }
 
     pub fn unused() -> Self {

@@ -177,6 +177,22 @@ pub(super) fn atan2<V: Lanes>(y: V, x: V) -> V {
     x.is_sign_negative().select(x.all(PI) - quadrant, quadrant).copysign(y)
 }
 
+/// [`atan2`] over slices.
+#[inline(always)]
+pub(super) fn angles<V: Lanes<Element = f64>>(like: V, out: &mut [f64], y: &[f64], x: &[f64]) {
+    for ((out, y), x) in out.chunks_mut(V::LEN).zip(y.chunks(V::LEN)).zip(x.chunks(V::LEN)) {
+        let (mut above, mut along) = (like, like);
+        for lane in 0..V::LEN {
+            (above[lane], along[lane]) = (*y.get(lane).unwrap_or(&1.0), *x.get(lane).unwrap_or(&1.0));
+        }
+        let angles = match is_ordinary(above.abs() + along.abs()) {
+            true => atan2(above, along),
+            false => lane_by_lane(Op::Atan2, above, along),
+        };
+        out.copy_from_slice(&angles.as_slice()[..out.len()]);
+    }
+}
+
 /// `x ↦ exp(exponent · x)` for a fixed complex exponent.
 #[derive(Clone, Copy)]
 pub(super) struct Exponential<V> {

@@ -30,6 +30,8 @@ use crate::error::{Error, Result, require};
 use crate::precision::Precision;
 
 const MAX_THREADS: usize = 1024;
+/// Names an instruction set, for `make bench` to time one that is not the fastest.
+const SET_VARIABLE: &str = "HYDRO_CPU_INSTRUCTIONS";
 
 type MakeDevice = dyn Fn(&Options, [usize; 3], Precision) -> Box<dyn Device> + Send + Sync;
 
@@ -49,6 +51,15 @@ impl InstructionSet {
             }
         };
         InstructionSet { name, make_device: Arc::new(make_device) }
+    }
+
+    fn chosen() -> Result<InstructionSet> {
+        let (all, name) = (Self::available(), std::env::var(SET_VARIABLE).unwrap_or_default());
+        let names = all.iter().map(|set| set.name).collect::<Vec<_>>().join(", ");
+        let found = all.into_iter().find(|set| name.is_empty() || set.name.eq_ignore_ascii_case(&name));
+        found.ok_or_else(|| {
+            Error::Unavailable(format!("{SET_VARIABLE} is {name:?}; unset it, or give one of {names}"))
+        })
     }
 
     /// Those of this CPU, fastest first. There is always one.
@@ -80,6 +91,12 @@ impl InstructionSet {
     }
 }
 
+/// Writes `atan2(y, x)` for each pair, to within the last bit or two. It is several times as fast as
+/// the scalar function, and tables of angles are common.
+pub fn angles(out: &mut [f64], y: &[f64], x: &[f64]) {
+    fearless_simd::dispatch!(Level::new(), isa => math::angles(fearless_simd::f64x8::splat(isa, 0.0), out, y, x))
+}
+
 #[derive(Clone)]
 pub(crate) struct Cpu {
     instruction_set: InstructionSet,
@@ -102,7 +119,7 @@ impl Cpu {
         let pool = (threads > 1).then(start).transpose().map_err(|error| {
             Error::Unavailable(format!("cannot start {threads} threads ({error}); ask for fewer"))
         })?;
-        let instruction_set = InstructionSet::available().swap_remove(0);
+        let instruction_set = InstructionSet::chosen()?;
         Ok(Cpu { instruction_set, options: Options { lanes_kernel: true, pool } })
     }
 

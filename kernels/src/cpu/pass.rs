@@ -8,6 +8,7 @@ use num_complex::{Complex, Complex64};
 use super::fft::Fft;
 use super::lanes::{Lanes, round_complex};
 use super::layout::Strip;
+use super::memory::Lookahead;
 use super::multipliers::Multipliers;
 use super::pack::Pack;
 use super::program::{Registers, Surroundings, VectorProgram};
@@ -22,6 +23,8 @@ pub(super) struct Scratch<V: Lanes> {
     registers: Registers<V>,
     /// The pass's own channels and then the program's others, each with its first strip.
     opened: Vec<(Access, *mut Pack<V>)>,
+    /// The next bundle of each of its own.
+    ahead: Vec<Lookahead>,
     places: Vec<*mut Pack<V>>,
 }
 
@@ -38,8 +41,8 @@ pub(super) struct Needs<'a> {
 
 impl<V: Lanes> Scratch<V> {
     pub fn new() -> Self {
-        let (room, fft, opened, places) = Default::default();
-        Scratch { room, fft, registers: Registers::new(), opened, places }
+        let (room, fft, opened, ahead, places) = Default::default();
+        Scratch { room, fft, registers: Registers::new(), opened, ahead, places }
     }
 
     pub fn make_room(&mut self, like: V, needs: &Needs) {
@@ -54,6 +57,7 @@ impl<V: Lanes> Scratch<V> {
         }
         self.opened.clear();
         self.opened.reserve(needs.channels + others);
+        self.ahead.resize(self.ahead.len().max(needs.channels), Lookahead::default());
         self.places.clear();
         self.places.reserve(places.len());
         needs.program.into_iter().for_each(|program| self.registers.make_room_for(like, program));
@@ -85,6 +89,9 @@ impl<V: Lanes> ReadyPass<'_, V> {
             // SAFETY: the caller's promise, and each channel has its own part of the room.
             let first = unsafe { self.fields.open(access, at, room.add(number * size)) };
             scratch.opened.push((access, first));
+        }
+        for (ahead, (access, _)) in scratch.ahead.iter_mut().zip(&scratch.opened[..channels]) {
+            *ahead = self.fields.lookahead(access.read, &self.bundling, index + 1);
         }
         let Bundle { first, count } = at.1;
         for number in 0..count {
@@ -131,7 +138,7 @@ impl<V: Lanes> ReadyPass<'_, V> {
         spectral: Spectral,
         (strip, offset): (Strip, usize),
         channels: usize,
-        Scratch { opened, fft: scratch, .. }: &mut Scratch<V>,
+        Scratch { opened, fft, ahead, .. }: &mut Scratch<V>,
     ) {
         if spectral == Spectral::Skip {
             return;
@@ -143,6 +150,7 @@ impl<V: Lanes> ReadyPass<'_, V> {
             let line = unsafe {
                 std::slice::from_raw_parts_mut(first.add(offset), self.bundling.strips.length)
             };
+            let scratch = (&mut fft[..], &mut ahead[channel]);
             match spectral {
                 Spectral::Skip => {}
                 Spectral::Forward => self.fft.forward(line, scratch),

@@ -4,35 +4,79 @@ use std::f64::consts::TAU;
 use std::ops::Range;
 
 use num_complex::Complex32;
+use rayon::ThreadPool;
+use rayon::prelude::*;
 
 use super::field::Field;
 use super::lanes::{Lanes, Mask, Real};
 use super::layout::{INNER, Layout, MIDDLE, OUTER};
 use super::math;
+use super::memory::prefetch;
 use super::pack::Pack;
 use crate::device::{Boxes, Image, ImageRequest};
 
+/// Each pack of a row is in another strip, which is too many streams for a processor to foresee.
+const ROWS_AHEAD: usize = 4;
+
+/// The rows of boxes, cut into pieces for the threads.
+struct Pieces<'a> {
+    pool: Option<&'a ThreadPool>,
+    rows: usize,
+    /// The boxes in a whole piece.
+    boxes: usize,
+}
+
+impl<'a> Pieces<'a> {
+    fn new(layout: &Layout, boxes: &Boxes, pool: Option<&'a ThreadPool>) -> Self {
+        let [planes, lines, height] = cuts(layout, boxes).map(Cuts::count);
+        let rows = (planes * lines).div_ceil(pool.map_or(1, |pool| 4 * pool.current_num_threads()));
+        Pieces { pool, rows, boxes: rows * height }
+    }
+
+    /// Calls `work` with the rows of each piece, and its part of the result.
+    fn each<T: Send>(&self, parts: impl Iterator<Item = T>, work: impl Fn(Range<usize>, T) + Sync) {
+        let work = |(index, part): (usize, T)| work(index * self.rows..(index + 1) * self.rows, part);
+        let parts: Vec<_> = parts.enumerate().collect();
+        match self.pool {
+            Some(pool) => pool.install(|| parts.into_par_iter().for_each(work)),
+            None => parts.into_iter().for_each(work),
+        }
+    }
+}
+
 pub(super) fn means<V: Lanes>(
     channel: &[Pack<V>],
-    layout: &Layout,
+    (layout, pool): (&Layout, Option<&ThreadPool>),
     boxes: &Boxes,
 ) -> Vec<Complex32> {
     let mut means = vec![Complex32::ZERO; boxes.size().iter().product()];
-    box_means(
-        channel[0].re,
-        layout,
-        boxes,
-        #[inline(always)]
-        |place| [channel[place].re, channel[place].im],
-        #[inline(always)]
-        |start, count, [re, im]| {
-            for (lane, mean) in means[start..start + count].iter_mut().enumerate() {
-                let value = Pack { re, im }.lane(lane);
-                *mean = Complex32::new(value.re as f32, value.im as f32);
-            }
-        },
-    );
+    let pieces = Pieces::new(layout, boxes, pool);
+    pieces.each(means.chunks_mut(pieces.boxes), |rows, means| {
+        box_means(
+            channel[0].re,
+            (layout, boxes, rows),
+            #[inline(always)]
+            |place| {
+                prefetch_later_row(channel, place);
+                [channel[place].re, channel[place].im]
+            },
+            #[inline(always)]
+            |start, count, [re, im]| {
+                for (lane, mean) in means[start..start + count].iter_mut().enumerate() {
+                    let value = Pack { re, im }.lane(lane);
+                    *mean = Complex32::new(value.re as f32, value.im as f32);
+                }
+            },
+        )
+    });
     means
+}
+
+#[inline(always)]
+fn prefetch_later_row<V>(channel: &[Pack<V>], place: usize) {
+    if let Some(later) = channel.get(place + ROWS_AHEAD) {
+        prefetch(std::slice::from_ref(later), 1);
+    }
 }
 
 /// The padding is zero, so it adds nothing.
@@ -48,7 +92,7 @@ pub(super) fn histogram<V: Lanes>(channel: &[Pack<V>], bins: usize) -> Vec<f64> 
     sums
 }
 
-pub(super) fn render<V: Lanes>(field: &Field<V>, layout: &Layout, request: &ImageRequest) -> Image {
+pub(super) fn render<V: Lanes>(field: &Field<V>, (layout, pool): (&Layout, Option<&ThreadPool>), request: &ImageRequest) -> Image {
     let (like, size) = (field.packs[0].re, request.boxes.size());
     let pixels = size.iter().product();
     let mut image = Image { size, density: vec![0; pixels], phase: vec![0; pixels] };
@@ -56,12 +100,14 @@ pub(super) fn render<V: Lanes>(field: &Field<V>, layout: &Layout, request: &Imag
     let added = if request.component.is_none() { field.channels } else { 1 };
     let (most, offset) = (f64::from(u16::MAX), math::rounding_offset::<V>());
     let levels_per_density = most / request.full_scale;
-    box_means(
+    let pieces = Pieces::new(layout, &request.boxes, pool);
+    let parts = image.density.chunks_mut(pieces.boxes).zip(image.phase.chunks_mut(pieces.boxes));
+    pieces.each(parts, |rows, (densities, phases)| box_means(
         like,
-        layout,
-        &request.boxes,
+        (layout, &request.boxes, rows),
         #[inline(always)]
         |place| {
+            prefetch_later_row(shown, place);
             let psi = shown[place];
             let mut density = psi.norm_sqr();
             for channel in 1..added {
@@ -75,10 +121,10 @@ pub(super) fn render<V: Lanes>(field: &Field<V>, layout: &Layout, request: &Imag
             let level =
                 level.is_nan().select(like.all(0.0), level.min(like.all(most))) + like.all(offset);
             let turn = math::atan2(im, re).mul_add(like.all(256.0 / TAU), like.all(offset));
-            write_low_bits(&mut image.density[start..start + count], level, |bits| bits as u16);
-            write_low_bits(&mut image.phase[start..start + count], turn, |bits| bits as u8);
+            write_low_bits(&mut densities[start..start + count], level, |bits| bits as u16);
+            write_low_bits(&mut phases[start..start + count], turn, |bits| bits as u8);
         },
-    );
+    ));
     image
 }
 
@@ -117,23 +163,27 @@ impl Cuts {
     }
 }
 
-/// Averages `values(place in a channel)` over boxes, and calls `emit(first box, boxes, means)` for
-/// each run of boxes that fits in a vector.
-#[inline(always)]
-fn box_means<V: Lanes, const N: usize>(
-    like: V,
-    layout: &Layout,
-    boxes: &Boxes,
-    values: impl Fn(usize) -> [V; N],
-    mut emit: impl FnMut(usize, usize, [V; N]),
-) {
-    let cuts = layout.axes.map(|axis| match axis.map(|axis| axis as usize) {
+/// The boxes along the outer, middle and inner axes.
+fn cuts(layout: &Layout, boxes: &Boxes) -> [Cuts; 3] {
+    layout.axes.map(|axis| match axis.map(|axis| axis as usize) {
         Some(axis) => {
             let nodes = boxes.nodes[axis];
             Cuts { first: boxes.first[axis], nodes, bin: boxes.bin[axis].min(nodes) }
         }
         None => Cuts { first: 0, nodes: 1, bin: 1 },
-    });
+    })
+}
+
+/// Averages `values(place in a channel)` over some `rows` of boxes, and calls
+/// `emit(first box among them, boxes, means)` for each run of boxes that fits in a vector.
+#[inline(always)]
+fn box_means<V: Lanes, const N: usize>(
+    like: V,
+    (layout, boxes, rows): (&Layout, &Boxes, Range<usize>),
+    values: impl Fn(usize) -> [V; N],
+    mut emit: impl FnMut(usize, usize, [V; N]),
+) {
+    let cuts = cuts(layout, boxes);
     let (inner, zeros) = (cuts[INNER], [like.all(0.0); N]);
     let (height, is_whole) = (inner.count(), inner.nodes == layout.nodes[INNER]);
     let tiles = inner.first / V::LEN..(inner.first + inner.nodes).div_ceil(V::LEN);
@@ -144,7 +194,7 @@ fn box_means<V: Lanes, const N: usize>(
     like.vectorized(
         #[inline(always)]
         || {
-            for row in 0..cuts[OUTER].count() * cuts[MIDDLE].count() {
+            for row in rows.start..rows.end.min(cuts[OUTER].count() * cuts[MIDDLE].count()) {
                 let planes = cuts[OUTER].range(row / cuts[MIDDLE].count());
                 let lines = cuts[MIDDLE].range(row % cuts[MIDDLE].count());
                 for tile in tiles.clone() {
@@ -186,7 +236,7 @@ fn box_means<V: Lanes, const N: usize>(
                         }
                         *mean *= weight * per_line;
                     }
-                    emit(row * height + tile * V::LEN, count, means);
+                    emit((row - rows.start) * height + tile * V::LEN, count, means);
                 }
             }
         },

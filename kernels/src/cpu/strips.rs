@@ -9,6 +9,7 @@ use num_complex::Complex64;
 use super::field::Field;
 use super::lanes::Lanes;
 use super::layout::{Direction, Layout, Strip, Strips};
+use super::memory::Lookahead;
 use super::pack::{Pack, transpose};
 use crate::program::Buffer;
 
@@ -99,6 +100,24 @@ impl<'a, V: Lanes> SharedFields<'a, V> {
         let (start, channels) = self.starts[buffer.0];
         assert!(channel < channels, "a pass reads a channel that is not there");
         start.wrapping_add(channel * self.layout.channel)
+    }
+
+    /// Where the bundle with this `index` lies in a channel, if there are such a bundle and channel.
+    pub fn lookahead(&self, channel: Option<Channel>, bundling: &Bundling, index: usize) -> Lookahead {
+        let Some(channel) = channel.filter(|_| index < bundling.count()) else {
+            return Lookahead::default();
+        };
+        let (Bundle { first, count }, layout) = (bundling.bundle(index), self.layout);
+        let length = bundling.strips.length;
+        let (offset, run, runs) = match bundling.strips.direction {
+            Direction::Outer => (layout.start(0, first.tile) + first.plane, [count, layout.plane], length),
+            Direction::Inner => {
+                let offset = layout.start(first.plane, 0) + first.tile * V::LEN;
+                (offset, [V::LEN, layout.pitch], length.div_ceil(V::LEN))
+            }
+            _ => (layout.start(first.plane, first.tile), [length, 0], 1),
+        };
+        Lookahead::of(self.start(channel).wrapping_add(offset), run, runs)
     }
 
     /// Gives the bundle's first strip of one channel, in the field itself if it can, or else in `room`.

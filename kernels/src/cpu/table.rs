@@ -84,22 +84,25 @@ impl<V: Lanes> Table<V> {
             [(strips.fixed, planes), (strips.across, tiles * V::LEN), (strips.along, length)]
                 .map(|(axis, count)| offsets(axis, count));
         let mut vectors = filled(planes * tiles * length, like)?;
-        for (index, vectors) in vectors.chunks_exact_mut(length).enumerate() {
-            let lanes = &of_lanes[index % tiles * V::LEN..][..V::LEN];
-            for (vector, pack) in vectors.iter_mut().zip(&of_packs) {
-                for (lane, own) in lanes.iter().enumerate() {
-                    vector[lane] = value(of_planes[index / tiles] + pack + own);
+        // Taking a few packs of each tile in turn keeps both ends of the copy in the cache.
+        for (vectors, plane) in vectors.chunks_exact_mut(tiles * length).zip(of_planes) {
+            for (block, of_packs) in of_packs.chunks(V::LEN).enumerate() {
+                for (strip, lanes) in vectors.chunks_exact_mut(length).zip(of_lanes.chunks_exact(V::LEN)) {
+                    for (vector, pack) in strip[block * V::LEN..].iter_mut().zip(of_packs) {
+                        (0..V::LEN).for_each(|lane| vector[lane] = value(plane + pack + lanes[lane]));
+                    }
                 }
             }
         }
         Ok(vectors)
     }
 
-    /// One vector for each pack of the strip, or one for them all.
+    /// One vector for each pack of the strip, or one for them all. It gives their number, since those of
+    /// later strips follow.
     #[inline(always)]
-    pub fn of_strip(&self, strips: &Strips, strip: Strip) -> &[V] {
+    pub fn of_strip(&self, strips: &Strips, strip: Strip) -> (&[V], usize) {
         let [planes, tiles, length] = self.extents(strips);
         let index = strip.plane.min(planes - 1) * tiles + strip.tile.min(tiles - 1);
-        &self.layouts[strips.direction as usize][index * length..][..length]
+        (&self.layouts[strips.direction as usize][index * length..], length)
     }
 }

@@ -4,16 +4,14 @@ use num_complex::Complex64;
 
 use super::bath::{self, Part};
 use super::friction;
-use super::schedule::{Schedule, axes_of, factors_between};
+use super::schedule::{Schedule, axes_of};
 use crate::device::{Pass, Spectral};
 use crate::error::Result;
 use crate::grid::Axis;
 use crate::local::{LocalHamiltonian, LocalStep, SpinTurn};
 use crate::operators::{Factor, LoadedProgram, Operators, Sequence};
-use crate::order::{Order, Substep};
+use crate::order::Order;
 use crate::program::Buffer;
-
-const OUTER_HALF: Factor = Factor::Half(Substep::Outer);
 
 /// After how many steps the passes repeat.
 pub(super) fn period(operators: &Operators) -> usize {
@@ -34,20 +32,18 @@ fn spin_turn(operators: &Operators, number: usize) -> SpinTurn {
 /// from a whole step, though the schedule is merged.
 pub(super) fn substep(operators: &mut Operators, number: usize, enters: bool) -> Result<Sequence> {
     let (grid, dynamics) = (operators.grid, operators.dynamics());
-    let (schedule, substep) = (Schedule::of(dynamics), dynamics.order.substep(number));
-    let [before, after] = factors_between(dynamics.order, number);
-    let before = if enters { OUTER_HALF } else { before };
+    let (schedule, order) = (Schedule::of(dynamics), dynamics.order);
+    let outermost = Factor::kinetic(order.outermost());
+    let [before, after] = [number, number + 1].map(|next| Factor::kinetic(order.between(next)));
+    let before = if enters { outermost } else { before };
+    let half = Factor::kinetic(order.substeps()[order.first_like(number)] / 2.0);
     let step = StepSettings::of(operators, number);
     let local = step.program(operators)?;
     let mut writer = Writer { operators, sequence: Sequence::default(), from: Buffer::STATE };
     match schedule {
         Schedule::Alternating => {
             if enters {
-                writer.filters(
-                    axes_of(&grid, number + 1).iter().rev(),
-                    OUTER_HALF,
-                    Buffer::STATE,
-                )?;
+                writer.filters(axes_of(&grid, number + 1).iter().rev(), outermost, Buffer::STATE)?;
             }
             writer.nested(axes_of(&grid, number), [before, after], &local)?;
         }
@@ -65,16 +61,16 @@ pub(super) fn substep(operators: &mut Operators, number: usize, enters: bool) ->
             step.push_non_local(writer.operators, &mut writer.sequence)?;
             writer.sequence.end_with(Buffer::STATE, &local);
         }
-        Schedule::Symmetric => writer.nested(grid.axes(), [Factor::Half(substep); 2], &local)?,
+        Schedule::Symmetric => writer.nested(grid.axes(), [half; 2], &local)?,
         Schedule::Unmerged => {
-            let half = Factor::Half(substep).duration(writer.operators.dynamics());
-            writer.rotation(half, [Axis::X, Axis::Y], Buffer::STATE)?;
-            writer.half_kinetic(substep)?;
+            let duration = half.duration(writer.operators.dynamics());
+            writer.rotation(duration, [Axis::X, Axis::Y], Buffer::STATE)?;
+            writer.half_kinetic(half)?;
             friction::push_position(writer.operators, &mut writer.sequence)?;
             step.push_non_local(writer.operators, &mut writer.sequence)?;
             writer.sequence.push_with(Pass::in_place(Buffer::STATE), &local);
-            writer.half_kinetic(substep)?;
-            writer.rotation(half, [Axis::Y, Axis::X], Buffer::STATE)?;
+            writer.half_kinetic(half)?;
+            writer.rotation(duration, [Axis::Y, Axis::X], Buffer::STATE)?;
         }
     }
     Ok(writer.sequence)
@@ -83,16 +79,18 @@ pub(super) fn substep(operators: &mut Operators, number: usize, enters: bool) ->
 /// Brings a merged schedule's field from mid-step to a whole step, in `to`. It has `taken` substeps.
 pub(super) fn leave(operators: &mut Operators, taken: u64, to: Buffer) -> Result<Sequence> {
     let (grid, schedule) = (operators.grid, Schedule::of(operators.dynamics()));
+    let share = operators.dynamics().order.outermost();
+    let [on, back] = [share, -share].map(Factor::kinetic);
     let mut writer = Writer { operators, sequence: Sequence::default(), from: Buffer::STATE };
     if schedule == Schedule::Alternating {
         // The last substep went a whole step along its own axes, and none along the others.
         let next = (taken % 2) as usize;
-        writer.filters(axes_of(&grid, next + 1), Factor::HalfBack, to)?;
-        writer.filters(axes_of(&grid, next), OUTER_HALF, to)?;
+        writer.filters(axes_of(&grid, next + 1), back, to)?;
+        writer.filters(axes_of(&grid, next), on, to)?;
     } else if schedule == Schedule::Sequential {
-        writer.kinetic(OUTER_HALF, Part::LastHalf, to)?;
+        writer.kinetic(on, Part::LastHalf, to)?;
     } else {
-        writer.across_x(OUTER_HALF, to, false)?;
+        writer.across_x(on, to, false)?;
     }
     Ok(writer.sequence)
 }
@@ -100,7 +98,8 @@ pub(super) fn leave(operators: &mut Operators, taken: u64, to: Buffer) -> Result
 /// All of a [`LocalStep`] but its Hamiltonian.
 #[derive(Clone, Copy)]
 struct StepSettings {
-    substep: Substep,
+    /// The first substep of this length.
+    substep: usize,
     exponent: Complex64,
     dt: f64,
     friction: f64,
@@ -112,8 +111,8 @@ struct StepSettings {
 impl StepSettings {
     fn of(operators: &Operators, number: usize) -> StepSettings {
         let dynamics = operators.dynamics();
-        let substep = dynamics.order.substep(number);
-        let dt = dynamics.duration_of(substep);
+        let substep = dynamics.order.first_like(number);
+        let dt = dynamics.order.substeps()[substep] * dynamics.dt;
         StepSettings {
             substep,
             exponent: dynamics.rate * dt,
@@ -131,7 +130,7 @@ impl StepSettings {
     }
 
     fn program(self, operators: &mut Operators) -> Result<LoadedProgram> {
-        operators.program(("local step", 3 * self.substep as usize + self.spin as usize), |local| {
+        operators.program(("local step", 3 * self.substep + self.spin as usize), |local| {
             let (step, psi) = (self.with(local), local.builder.lines(local.components()));
             step.write(friction::in_position(&step, self.friction, psi));
         })
@@ -140,7 +139,7 @@ impl StepSettings {
     fn push_non_local(self, operators: &mut Operators, sequence: &mut Sequence) -> Result<()> {
         operators.push_non_local(
             sequence,
-            ("density in mid-step", self.substep as usize),
+            ("density in mid-step", self.substep),
             |local| {
                 self.with(local)
                     .middle_density(&local.builder.channels(Buffer::STATE, local.components()))
@@ -248,10 +247,10 @@ impl Writer<'_> {
     }
 
     /// Half of a kinetic step with no rotation, and with the friction that acts in Fourier space.
-    fn half_kinetic(&mut self, substep: Substep) -> Result<()> {
+    fn half_kinetic(&mut self, half: Factor) -> Result<()> {
         if self.operators.dynamics().friction.momentum != 0.0 {
             return friction::push_half_kinetic(self.operators, &mut self.sequence);
         }
-        self.plain_kinetic(Factor::Half(substep), Buffer::STATE)
+        self.plain_kinetic(half, Buffer::STATE)
     }
 }

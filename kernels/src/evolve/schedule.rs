@@ -2,8 +2,7 @@
 
 use crate::dynamics::{Dynamics, Friction};
 use crate::grid::{Axis, Grid};
-use crate::operators::Factor;
-use crate::order::{Order, Substep};
+use crate::order::Order;
 
 /// How the kinetic step is arranged around the local one, V. Each bracket below is one pass.
 ///
@@ -28,11 +27,12 @@ impl Schedule {
     pub fn of(dynamics: &Dynamics) -> Schedule {
         let needs_whole_grid = !dynamics.non_local.is_empty()
             || dynamics.bath.is_some_and(|bath| bath.acts_on_modes());
+        let is_composed = dynamics.order == Order::FourthByComposition;
         match (dynamics.is_separable(), dynamics.rotates()) {
             _ if dynamics.friction != Friction::default() => Schedule::Unmerged,
-            (_, true) if needs_whole_grid && dynamics.order == Order::Fourth => Schedule::Unmerged,
+            (_, true) if needs_whole_grid && is_composed => Schedule::Unmerged,
             _ if needs_whole_grid => Schedule::Sequential,
-            (true, true) if dynamics.order == Order::Fourth => Schedule::Symmetric,
+            (true, true) if is_composed => Schedule::Symmetric,
             (true, _) => Schedule::Alternating,
             (false, false) => Schedule::Transformed,
             (false, true) => Schedule::Unmerged,
@@ -47,12 +47,4 @@ impl Schedule {
 /// The axes of an alternating substep with this `number`, outermost first.
 pub(super) fn axes_of(grid: &Grid, number: usize) -> &'static [Axis] {
     if number.is_multiple_of(2) { &grid.axes()[..1] } else { &grid.axes()[1..] }
-}
-
-/// The kinetic steps before and after the substep with this `number`, in a merged schedule.
-pub(super) fn factors_between(order: Order, number: usize) -> [Factor; 2] {
-    let own = order.substep(number);
-    [number + order.substeps().len() - 1, number + 1].map(|neighbour| {
-        Factor::Between(if own == Substep::Middle { own } else { order.substep(neighbour) })
-    })
 }

@@ -10,8 +10,8 @@ use crate::local::Arguments;
 use crate::operators::{Operators, Sequence, per_component};
 use crate::program::Buffer;
 
-/// The most substeps that go to the device at once. Every cycle's length divides it.
-const BATCH: usize = 160;
+/// The most substeps that go to the device at once.
+const BATCH: usize = 256;
 
 /// Substeps that repeat, in the two forms that the host and the device need.
 struct Cycle {
@@ -95,7 +95,8 @@ impl Stepper {
             self.run(operators, &entering, 0, &batch[..1])?;
             (self.mid_step, first, batch) = (true, (first + 1) % cycle.passes.len(), &batch[1..]);
         }
-        batch.chunks(BATCH).try_for_each(|part| self.run(operators, &cycle, first, part))?;
+        let whole_cycles = BATCH - BATCH % cycle.passes.len();
+        batch.chunks(whole_cycles).try_for_each(|part| self.run(operators, &cycle, first, part))?;
         self.cycle = Some(cycle);
         Ok(())
     }

@@ -59,6 +59,11 @@ struct Loader<'a> {
 }
 
 impl LoadedTerms {
+    /// Whether the local step is itself split, round couplings or spin.
+    pub fn is_split(&self) -> bool {
+        self.has_spin || !self.couplings.is_empty()
+    }
+
     /// `load_table` puts a table on the device.
     pub fn new(
         terms: &Terms,

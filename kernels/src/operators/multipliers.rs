@@ -7,19 +7,14 @@ use crate::dynamics::{Dispersion, Dynamics};
 use crate::error::Result;
 use crate::grid::{Axis, Grid};
 use crate::host_field::reserved;
-use crate::order::Substep;
 use crate::precision::Precision;
 use crate::units::{Units, unit_for};
 
 /// What a filter multiplies by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Factor {
-    /// The kinetic step between the local steps of two substeps.
-    Between(Substep),
-    /// Half of a substep's kinetic step.
-    Half(Substep),
-    /// The inverse of `Half(Substep::Outer)`.
-    HalfBack,
+    /// A kinetic step. It holds the bits of its share of `dt`, so that equal ones have one table.
+    Kinetic(u64),
     /// 1, for a filter that only shears.
     Unity,
     /// k, in [`Multipliers::wavenumber_unit`].
@@ -35,15 +30,13 @@ pub(crate) enum Factor {
 }
 
 impl Factor {
+    pub fn kinetic(share: f64) -> Factor {
+        Factor::Kinetic(share.to_bits())
+    }
+
     /// The time that it advances.
     pub fn duration(self, dynamics: &Dynamics) -> f64 {
-        let half = |substep| dynamics.duration_of(substep) / 2.0;
-        match self {
-            Factor::Between(substep) => half(Substep::Outer) + half(substep),
-            Factor::Half(substep) => half(substep),
-            Factor::HalfBack => -half(Substep::Outer),
-            _ => 0.0,
-        }
+        if let Factor::Kinetic(share) = self { f64::from_bits(share) * dynamics.dt } else { 0.0 }
     }
 }
 
@@ -117,7 +110,8 @@ impl Multipliers<'_> {
         let turn = (self.dynamics.rate * (value * factor.duration(self.dynamics))).exp();
         // A mode that one step damps below the rounding error holds only noise, which stepping back
         // would amplify. Its true value is smaller than that noise would become.
-        let lost = factor == Factor::HalfBack && turn.norm_sqr() * self.precision.epsilon() > 1.0;
+        let goes_back = factor.duration(self.dynamics) < 0.0;
+        let lost = goes_back && turn.norm_sqr() * self.precision.epsilon() > 1.0;
         if lost { Complex64::ZERO } else { turn }
     }
 }

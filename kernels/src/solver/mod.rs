@@ -16,6 +16,7 @@ use crate::evolve::{SavedState, Stepper};
 use crate::grid::Grid;
 use crate::inputs::StepInputs;
 use crate::operators::{Operators, Sequence};
+use crate::order::Order;
 use crate::precision::Precision;
 use crate::program::Buffer;
 use crate::terms::{Terms, check_open};
@@ -115,7 +116,7 @@ impl Solver {
     }
 
     /// Takes one step for each entry of `batch` or, at fourth order, for each set of
-    /// [`Order::instants`](crate::Order::instants). A GPU may still be working when this returns.
+    /// [`Order::instants`]. A GPU may still be working when this returns.
     pub fn advance(&mut self, batch: &[StepInputs]) -> Result<()> {
         let substeps = self.dynamics().order.substeps().len();
         require(batch.len().is_multiple_of(substeps), || {
@@ -124,6 +125,9 @@ impl Solver {
         if self.operators.terms().is_open {
             check_open(self.dynamics())?;
         }
+        require(!self.operators.terms().is_split() || self.dynamics().order != Order::Fourth, || {
+            "couplings and spin reach fourth order only by composition".into()
+        })?;
         self.stepper.advance(&mut self.operators, batch)
     }
 

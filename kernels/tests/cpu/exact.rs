@@ -158,7 +158,9 @@ fn halving_the_step_divides_the_error_by_four_or_sixteen() {
     ];
     for (name, mut problem) in cases {
         let mut finest = Vec::new();
-        for (order, expected) in [(Order::Second, 4.0), (Order::Fourth, 16.0)] {
+        let is_exact = !name.contains("rotation") && name != "coupling";
+        let orders = [(Order::Second, 4.0), (Order::FourthByComposition, 16.0)];
+        for (order, expected) in orders.into_iter().chain(is_exact.then_some((Order::Fourth, 16.0))) {
             let [coarse, middle, fine] = [64, 128, 256].map(|steps| {
                 (problem.dynamics.order, problem.dynamics.dt) = (order, 1.0 / steps as f64);
                 problem.solve(steps)
@@ -168,6 +170,7 @@ fn halving_the_step_divides_the_error_by_four_or_sixteen() {
             finest.push(fine);
         }
         assert!(distance(&finest[0], &finest[1]) < 1e-4, "{name}: the orders have one limit");
+        assert!(finest[1..].iter().all(|own| distance(own, &finest[1]) < 1e-8), "{name}");
     }
 }
 

@@ -29,3 +29,4 @@ pub use super_hydro_kernels::ModeSearch;
 pub use crate::fourier::resampled;
 pub use crate::observables::{ComponentObservables, Observables};
 pub use crate::simulation::observe;
+pub(crate) use health::longest_stable_step;

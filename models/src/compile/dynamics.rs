@@ -8,6 +8,7 @@ use super_hydro_kernels::{Dispersion, Dynamics, Friction, Order};
 use super::scalars::Scalars;
 use super::{CompiledModel, dispersion};
 use crate::error::Result;
+use crate::file::Defaults;
 use crate::formula::Expression;
 use crate::key_error::KeyError;
 
@@ -101,11 +102,6 @@ impl CompiledModel {
                 "equation.friction",
                 "equation.bath does not combine with friction. Remove one of them.",
             )
-        } else if self.settings.number("order") == 4.0 {
-            (
-                "order",
-                "fourth order steps backwards in time, which equation.bath cannot. Set order=2.",
-            )
         } else if !bath.keeps(lowest) {
             ("equation.bath.cutoff", "this is below the kinetic energy of every mode. Raise it.")
         } else {
@@ -114,27 +110,41 @@ impl CompiledModel {
         Err(self.locate(KeyError::new(key, problem)))
     }
 
-    fn order(&self) -> Result<Order> {
-        let Scalars { cooling, friction, .. } = self.scalars;
-        let refuse = |problem: &str| Err(self.locate(KeyError::new("order", problem)));
+    pub fn order(&self) -> Result<Order> {
+        let refuse = |problem| self.locate(KeyError::new("order", problem));
         match self.settings.number("order") {
-            2.0 => Ok(Order::Second),
-            4.0 if cooling != 0.0 => refuse(
-                "fourth order steps backwards in time, which cooling cannot. \
-                 Set cooling=0, or order=2.",
-            ),
-            4.0 if friction != Friction::default() => refuse(
-                "fourth order steps backwards in time, which quantum friction cannot. \
-                 Turn the friction off, or set order=2.",
-            ),
-            4.0 => match self.local.first_open() {
-                Some(open) => refuse(&format!(
-                    "fourth order steps backwards in time, which {} cannot. Set order=2.",
-                    open.key
-                )),
-                None => Ok(Order::Fourth),
-            },
-            _ => refuse("the splitting has order 2 or 4. Choose one of those."),
+            2.0 => Ok(self.order_of(self.settings.staged.order.unwrap_or(2))),
+            4.0 => self.fourth_order().map_err(refuse),
+            _ => Err(refuse("the splitting has order 2 or 4. Choose one of those.".into())),
         }
+    }
+
+    /// The splitting with this `power` of dt in its error, or Strang's if the equation has no other.
+    pub fn order_of(&self, power: u8) -> Order {
+        self.fourth_order().ok().filter(|_| power == 4).unwrap_or(Order::Second)
+    }
+
+    /// The best splitting of fourth order, or why there is none.
+    pub fn fourth_order(&self) -> Result<Order, String> {
+        let Scalars { cooling, friction, rotation, is_rotation_driven, bath, .. } = self.scalars;
+        let refuse = |term: &str, fix: &str| {
+            Err(format!("fourth order steps backwards in time, which {term} cannot. {fix}"))
+        };
+        if cooling != 0.0 {
+            return refuse("cooling", "Set cooling=0, or order=2.");
+        } else if friction != Friction::default() {
+            return refuse("quantum friction", "Turn the friction off, or set order=2.");
+        } else if let Some(open) = self.local.first_open() {
+            return refuse(&open.key, "Set order=2.");
+        } else if bath.is_some() {
+            return refuse("equation.bath", "Set order=2.");
+        }
+        let is_split = rotation != 0.0
+            || is_rotation_driven
+            || self.local.is_coupled()
+            || self.local.has_spin;
+        // A stored state is partway through the step that it was saved in.
+        let is_stored = self.settings.model.defaults() < Defaults::Current;
+        Ok(if is_split || is_stored { Order::FourthByComposition } else { Order::Fourth })
     }
 }

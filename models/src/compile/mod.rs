@@ -34,6 +34,7 @@ pub(crate) use measures::Circle;
 pub(crate) use scalars::Scalars;
 pub(crate) use stage::{Stage, after_ramps};
 pub(crate) use time_functions::TimeFunctions;
+pub(crate) use time_step::two_digits;
 
 use crate::error::{Error, Result};
 use crate::file::{Formulas, Settings};

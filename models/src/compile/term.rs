@@ -4,7 +4,7 @@
 //! time alone an input. The device works out the rest. In three dimensions it also works out sums
 //! and products of smaller tables, which spares a table of the grid's size.
 
-use super_hydro_kernels::{Axis, Grid, Instruction, Op, Profile, Term};
+use super_hydro_kernels::{Grid, Instruction, Op, Profile, Term};
 
 use crate::formula::{Expression, Lattice, Node, Rows, Uses, Variable};
 use crate::key_error::KeyError;
@@ -66,35 +66,47 @@ impl Outline {
             let values = Rows::on(&part, key, grid, &Lattice::spanning(grid, axes), now)?.all();
             Ok(Profile { axes, values })
         };
-        let tables = match arranged.depends_on(Uses::STATE) {
-            true => self.tables.iter().map(alone).collect::<Result<_, KeyError>>()?,
-            false => self.checked_tables(grid, now)?,
-        };
+        let tables: Vec<_> = self.tables.iter().map(alone).collect::<Result<_, KeyError>>()?;
+        if !arranged.depends_on(Uses::STATE) && !self.bound(&tables, now).is_finite() {
+            let lattice = Lattice::spanning(grid, arranged.uses[arranged.root()].axes());
+            let mut rows = Rows::on(arranged, key, grid, &lattice, now)?;
+            (0..rows.count()).try_for_each(|row| rows.finite(row).map(drop))?;
+        }
         Ok(Term { tables, instructions: self.instructions.clone() })
     }
 
-    /// Fills every table in one pass, which also works out the term's own value.
-    fn checked_tables(&self, grid: &Grid, now: f64) -> Result<Vec<Profile>, KeyError> {
-        let uses = &self.arranged.uses;
-        let empty = |&node: &usize| {
-            let axes = uses[node].axes();
-            let sides = grid.sides().into_iter().zip(axes).filter(|(_, varies)| *varies);
-            Profile { axes, values: Vec::with_capacity(sides.map(|(side, _)| side).product()) }
-        };
-        let mut tables: Vec<Profile> = self.tables.iter().map(empty).collect();
-        let lattice = Lattice::spanning(grid, uses[self.arranged.root()].axes());
-        let mut rows = Rows::on(&self.arranged, &self.key, grid, &lattice, now)?;
-        for row in 0..rows.count() {
-            rows.finite(row)?;
-            let start = rows.start_of(row);
-            for (Profile { axes, values }, &node) in tables.iter_mut().zip(&self.tables) {
-                if Axis::XY.iter().all(|&axis| axes[axis as usize] || start[axis as usize] == 0) {
-                    let width = if axes[rows.along() as usize] { rows.width() } else { 1 };
-                    values.extend_from_slice(&rows.node(node)[..width]);
+    /// A bound on its size at the time `now`, which spares most terms a search for a bad node. It is
+    /// not finite if it finds none.
+    fn bound(&self, tables: &[Profile], now: f64) -> f64 {
+        let (arranged, mut bounds) = (&self.arranged, Vec::<f64>::new());
+        for (index, node) in arranged.nodes.iter().enumerate() {
+            let table = self.tables.iter().position(|&own| own == index);
+            bounds.push(match (table, *node) {
+                // The order of these bits is that of the sizes, with NaN above all.
+                (Some(table), _) => f64::from_bits(
+                    tables[table].values.iter().fold(0, |most, own| most.max(own.abs().to_bits())),
+                ),
+                (_, Node::Constant(bits)) => f64::from_bits(bits).abs(),
+                _ if arranged.uses[index] == Uses::TIME => {
+                    arranged.part(index).at(now, &mut Vec::new()).abs()
                 }
-            }
+                (_, Node::Apply(op, operands)) => {
+                    let [a, b, _] = operands.map(|operand| bounds[operand]);
+                    let is_number = |operand: usize| !arranged.uses[operand].any_of(Uses::POSITION);
+                    match op {
+                        Op::Neg | Op::Abs => a,
+                        Op::Add | Op::Sub | Op::Min | Op::Max => a + b,
+                        Op::Mul => a * b,
+                        Op::Div if is_number(operands[1]) && b.is_finite() => a / b,
+                        Op::Sin | Op::Cos | Op::Tanh | Op::Erf if a.is_finite() => 1.0,
+                        Op::SmoothStep if (a + b).is_finite() => 1.0,
+                        _ => f64::NAN,
+                    }
+                }
+                _ => f64::NAN,
+            });
         }
-        Ok(tables)
+        bounds[arranged.root()]
     }
 }
 

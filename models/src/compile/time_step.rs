@@ -1,7 +1,7 @@
 //! Chooses the default time step, so that it suits the grid, the walls, the drive and the terms that
 //! read densities and reservoirs.
 
-use super_hydro_kernels::Op;
+use super_hydro_kernels::{Op, Order};
 
 use super::CompiledModel;
 use super::drive_step::{Quantity, StepSearch};
@@ -26,7 +26,7 @@ const MOST_NODES: usize = 32;
 const MOST_FOLLOWED: usize = 6;
 
 /// To two digits, so that the last bits of a search do not show in the result.
-fn rounded(step: f64) -> f64 {
+pub(crate) fn two_digits(step: f64) -> f64 {
     format!("{step:.1e}").parse().unwrap_or(step)
 }
 
@@ -43,20 +43,18 @@ impl CompiledModel {
         }
         let search = StepSearch::new(self.scalars.hbar, kinetic_time, times);
         let for_walls = if times.is_empty() || self.time_functions.is_steady() {
-            *self.wall_step.get_or_init(|| self.find_wall_step(&search))
+            *self.wall_step.get_or_init(|| self.find_wall_step(&search, USUAL_SCALE))
         } else {
-            self.find_wall_step(&search)
+            self.find_wall_step(&search, USUAL_SCALE)
         };
         let dt =
             for_walls.map_or(scale * kinetic_time, |step| step * (scale / USUAL_SCALE).min(1.0));
-        let for_rates = self.fastest_rate(&search).map(|rate| rounded(scale.min(1.0) / rate));
+        let for_rates = self.fastest_rate(&search).map(|rate| two_digits(scale.min(1.0) / rate));
         let dt = for_rates.map_or(dt, |step| dt.min(step));
         if self.time_functions.is_steady() {
             return dt;
         }
-        let find = || {
-            rounded(self.find_drive_step(&search).min(self.time_functions.longest_step(&search)))
-        };
+        let find = || self.find_drive_step(&search);
         let longest = if times.is_empty() { *self.drive_step.get_or_init(find) } else { find() };
         if scale.max(USUAL_SCALE) * kinetic_time <= longest {
             return dt;
@@ -64,10 +62,24 @@ impl CompiledModel {
         dt.min(DRIVE_MARGIN * longest * (scale / USUAL_SCALE).min(1.0))
     }
 
-    /// The step for the highest wall, if the usual one would let the fluid through it.
-    fn find_wall_step(&self, search: &StepSearch) -> Option<f64> {
+    /// The longest step of this `order` that the walls, a `finger` of this height, the rates and the
+    /// drive allow, whatever the grid.
+    pub fn longest_step_near(&self, times: &[f64], kinetic_time: f64, finger: f64, order: Order) -> f64 {
+        let search = StepSearch::new(self.scalars.hbar, kinetic_time, times);
+        let is_driven = !self.time_functions.is_steady();
+        let limits = [
+            self.find_wall_step(&search, wall_step::HIGHEST_TURN),
+            Some(wall_step::SAFE_TURN * self.scalars.hbar / finger),
+            self.fastest_rate(&search).map(|rate| 2.0 * USUAL_SCALE / rate),
+            is_driven.then(|| DRIVE_MARGIN * self.find_drive_step(&search)),
+        ];
+        limits.into_iter().flatten().fold(f64::INFINITY, f64::min) * wall_step::parts_of(order)
+    }
+
+    /// The step for the highest wall, if one of this `scale` would let the fluid through it.
+    fn find_wall_step(&self, search: &StepSearch, scale: f64) -> Option<f64> {
         let reach = self.scalars.hbar / search.kinetic_time;
-        let least = wall_step::HIGHEST_TURN * reach / USUAL_SCALE;
+        let least = wall_step::HIGHEST_TURN * reach / scale;
         let times = extreme_times(&self.local.inputs[..self.local.linear_inputs], search);
         let walls = WallSearch { grid: &self.grid, reach, least, times: &times };
         let (mut heights, mut planes) = (Vec::new(), Vec::new());
@@ -112,7 +124,8 @@ impl CompiledModel {
             let histories = at_busiest_nodes(&expression, &self.grid, search.kinetic_time);
             histories.iter().map(|one| search.longest_step(one, quantity)).reduce(f64::min)
         };
-        drives.into_iter().filter_map(step).fold(f64::INFINITY, f64::min)
+        let of_scalars = self.time_functions.longest_step(search);
+        two_digits(drives.into_iter().filter_map(step).fold(of_scalars, f64::min))
     }
 
     /// At the start's peak, but with 1 for what is empty there, so that it hides no drive.

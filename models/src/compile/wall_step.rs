@@ -2,7 +2,7 @@
 //!
 //! A step turns the phase in a wall by its height times dt/hbar. Near a whole turn the wall vanishes.
 
-use super_hydro_kernels::{Axis, Grid};
+use super_hydro_kernels::{Axis, Grid, Order};
 
 use crate::formula::{Expression, Lattice, Rows, Uses};
 
@@ -23,6 +23,11 @@ const DEPTH: isize = 3;
 const HIGHEST_BEHIND: f64 = 10.0;
 /// A later time is searched only if it could raise the height by this factor.
 const WORTH_A_SEARCH: f64 = 1.05;
+
+/// As how many steps one of this `order` acts on a wall or a drive.
+pub(crate) fn parts_of(order: Order) -> f64 {
+    if order == Order::Fourth { 3.0 } else { 1.0 }
+}
 
 pub(super) struct WallSearch<'a> {
     pub grid: &'a Grid,

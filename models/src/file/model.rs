@@ -57,6 +57,8 @@ struct Contents {
     access: Files,
     parameters: Vec<Parameter>,
     finger_is_optional: bool,
+    /// The parameters whose defaults the file gives.
+    own_defaults: Vec<bool>,
     formulas: Formulas,
 }
 
@@ -122,6 +124,11 @@ impl Model {
     /// Whether the finger is absent until one of its parameters is set.
     pub(super) fn finger_is_optional(&self) -> bool {
         self.0.finger_is_optional
+    }
+
+    /// Whether its file gives the default of the parameter with this index.
+    pub(super) fn has_own_default(&self, index: usize) -> bool {
+        self.0.own_defaults[index]
     }
 
     /// This model as a stored run or recording had it.
@@ -287,6 +294,7 @@ impl Contents {
             access: reader.files,
             parameters,
             finger_is_optional,
+            own_defaults: declared.iter().map(|one| one.has_own_default).collect(),
             formulas,
         };
         Ok((contents, has_default("speed")))

@@ -16,6 +16,7 @@ const MOST_PARAMETERS: usize = 200;
 pub(super) const SIDES: [&str; 3] = ["Nx", "Ny", "Nz"];
 pub(super) const SPACINGS: [&str; 3] = ["dx", "dy", "dz"];
 pub(super) const LENGTHS: [&str; 3] = ["Lx", "Ly", "Lz"];
+pub(super) const TOLERANCE: &str = "tolerance";
 const KEYS: [&str; 13] = [
     "default", "range", "step", "log", "off", "label", "help", "main", "restarts", "integer",
     "min", "above", "max",
@@ -102,6 +103,17 @@ pub(super) fn check_name(name: &str, shape: Shape) -> Result<(), String> {
     Ok(())
 }
 
+/// Whether the file has a name that is `tolerance` in any case, which may have a meaning of its own.
+fn names_tolerance(file: &Section) -> Result<bool, KeyError> {
+    let is_it = |name: &str| name.split('(').next().unwrap_or(name).trim().eq_ignore_ascii_case(TOLERANCE);
+    let reservoirs = file.get("reservoir").and_then(toml::Value::as_array).into_iter().flatten();
+    let mut is_named = reservoirs.filter_map(|one| one.get("name")?.as_str()).any(is_it);
+    for table in ["parameters", "define", "data"] {
+        is_named |= file.section(table)?.names().any(is_it);
+    }
+    Ok(is_named)
+}
+
 /// The file's own parameters in their order, then the rest of the common ones.
 pub(super) fn read(
     file: &Section,
@@ -116,14 +128,17 @@ pub(super) fn read(
     }
     let common = Section::new("", &COMMON);
     let (every, listed) = (common.section("every")?, common.section("listed")?);
-    let rest = every.names().filter(|name| own.get(name).is_none() && is_common(name, dimensions));
+    let has_own_tolerance = names_tolerance(file)?;
+    let is_common =
+        |name: &str| is_common(name, dimensions) && !(has_own_tolerance && name == TOLERANCE);
+    let rest = every.names().filter(|name| own.get(name).is_none() && is_common(name));
     let mut table = Vec::new();
     for name in own.names().chain(rest) {
         check_name(name, shape).map_err(|problem| own.key_error(name, problem))?;
         if own.get(name).is_some() && grid.get(name).is_some() {
             return Err(own.key_error(name, "this is under [grid] too. Give it once."));
         }
-        let is_common = is_common(name, dimensions);
+        let is_common = is_common(name);
         let base = if is_common { &every } else { &listed };
         let given = if grid.get(name).is_some() { &grid } else { &own };
         // The default of a formula is filled in once the formulas are known.

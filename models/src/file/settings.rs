@@ -2,10 +2,11 @@
 
 use super_hydro_kernels::Grid;
 
-use super::parameters::{LENGTHS, SPACINGS, alternative, enables_finger};
-use super::{Formulas, Model, Staged};
+use super::parameters::{LENGTHS, SPACINGS, TOLERANCE, alternative, enables_finger};
+use super::{Defaults, Formulas, Model, Staged};
 use crate::error::Result;
 use crate::formula::Folded;
+use crate::key_error::KeyError;
 use crate::value::Value;
 
 /// The finger's height in units of mu, once another of its parameters brings it in.
@@ -48,7 +49,7 @@ impl Settings {
     }
 
     /// These settings and then `values`, each of them checked. A spacing takes the place of an
-    /// earlier length, and a length that of an earlier spacing.
+    /// earlier length, and a length that of an earlier spacing. So do `dt` and `tolerance`.
     pub fn with(&self, values: &[(String, Value)]) -> Result<Settings> {
         let (mut given, mut staged) = (self.given.clone(), self.staged.clone());
         for (name, value) in values {
@@ -61,6 +62,12 @@ impl Settings {
             given[index] = (!is_unset).then_some(value);
             if let Some(other) = self.alternative_to(index).filter(|_| value != Value::Auto) {
                 given[other] = None;
+            }
+            if ["dt", TOLERANCE].contains(&parameter.name.as_str())
+                && value != Value::Auto
+                && let Some(tolerance) = self.model.tolerance_index()
+            {
+                given[if index == tolerance { self.model.index_of("dt")? } else { tolerance }] = None;
             }
         }
         Ok(Settings { staged, ..Settings::of(&self.model, given) })
@@ -138,6 +145,36 @@ impl Settings {
     /// As [`Settings::value`], for one that is never "auto".
     pub fn number(&self, name: &str) -> f64 {
         self.value(name).in_formulas()
+    }
+
+    /// Whether a user or a stage has given the parameter with this index a value.
+    fn is_given(&self, index: usize) -> bool {
+        self.staged.value(&self.model.parameters()[index].name).or(self.given[index]).is_some()
+    }
+
+    /// Whether anyone has, the file included. Every model has the parameter called `name`.
+    pub fn is_set(&self, name: &str) -> bool {
+        let is_set = |index| self.is_given(index) || self.model.has_own_default(index);
+        self.model.index_of(name).is_ok_and(is_set) && self.value(name) != Value::Auto
+    }
+
+    /// The relative error that is to choose the step. The file's own yields to a step that is given.
+    pub fn tolerance(&self) -> Result<Option<f64>> {
+        let Some(index) = self.model.tolerance_index() else { return Ok(None) };
+        let has_step = self.is_set("dt") || self.is_given(self.model.index_of("dt_t_scale")?);
+        match self.at(index).number().filter(|_| self.is_given(index) || !has_step) {
+            Some(value) if !(value > 0.0 && value <= 0.1) => {
+                let problem = "this is the relative error that chooses the time step. Give a \
+                               number above 0 and up to 0.1, such as 1e-6.";
+                Err(self.model.locate(KeyError::new("parameters.tolerance", problem)))
+            }
+            tolerance => Ok(tolerance),
+        }
+    }
+
+    /// Whether nothing sets the time step.
+    pub fn leaves_step_open(&self) -> bool {
+        self.model.defaults() == Defaults::Current && !self.is_set("dt") && !self.is_set("dt_t_scale")
     }
 
     /// Whether a parameter that restarts the simulation has another value in `next`.

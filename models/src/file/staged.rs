@@ -14,6 +14,8 @@ pub(crate) struct Staged {
     pub ramps: Vec<ParameterRamp>,
     /// The time step that lands on the next sample.
     pub dt: Option<f64>,
+    /// The order that a tolerance has chosen with it.
+    pub order: Option<u8>,
     /// The factor by which each axis has grown in flight.
     pub expansion: Option<[f64; 3]>,
     pub flight: Option<Flight>,
@@ -60,6 +62,11 @@ impl Staged {
     pub fn set(&mut self, name: &str, value: Value) {
         self.values.retain(|(own, _)| own != name);
         self.values.push((name.into(), value));
+    }
+
+    /// Goes back to the model's own step.
+    pub fn release_step(&mut self) {
+        (self.dt, self.order) = (None, None);
     }
 
     /// Gives the parameter called `name` back to the settings.

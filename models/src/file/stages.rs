@@ -129,7 +129,7 @@ fn assignments(
             return Err(section.key_error(name, problem));
         };
         let is_smooth =
-            parameters[index].kind == Kind::Number && !["dt", "dt_t_scale"].contains(&name);
+            parameters[index].kind == Kind::Number && !["dt", "dt_t_scale", "tolerance"].contains(&name);
         if is_of_grid(name, shape.dimensions) {
             return Err(shapes_grid(&section.key(name)));
         } else if verb == "ramp" && !is_smooth {

@@ -1,7 +1,7 @@
 //! Which of a model's parameters have an effect, and on what.
 
-use super::parameters::is_common;
-use super::{Formulas, Model};
+use super::parameters::{TOLERANCE, is_common};
+use super::{Defaults, Formulas, Model};
 use crate::formula::{Formula, Measure};
 
 impl Formulas {
@@ -25,15 +25,27 @@ impl Model {
         self.formulas().observables.iter().map(|one| one.name.as_str()).collect()
     }
 
-    /// The file's own parameters that no formula reads.
-    pub fn unused_parameters(&self) -> Vec<&str> {
+    /// The parameters that any formula reads, by index.
+    fn read_parameters(&self) -> Vec<usize> {
         let formulas = self.formulas();
         let theory = formulas.theory.iter().flat_map(|one| [&one.formula, &one.when]);
         let all = formulas.of_equation().chain(formulas.of_start()).chain(theory);
         let all = all.chain(formulas.of_stages());
         let all = all.chain(formulas.of_observables());
         let grid = formulas.grid.iter().map(|(_, formula)| formula);
-        let read = formulas.graph.inputs_of(all.chain(grid).chain(&formulas.density_scale));
+        formulas.graph.inputs_of(all.chain(grid).chain(&formulas.density_scale))
+    }
+
+    /// The index of the parameter `tolerance`, unless a formula gives it a meaning of the file's own.
+    pub(super) fn tolerance_index(&self) -> Option<usize> {
+        let index = self.parameters().iter().position(|one| one.name == TOLERANCE)?;
+        let is_common = self.parameters()[index].limits.takes_auto;
+        (is_common || self.defaults() == Defaults::Current && !self.read_parameters().contains(&index)).then_some(index)
+    }
+
+    /// The file's own parameters that no formula reads.
+    pub fn unused_parameters(&self) -> Vec<&str> {
+        let read = self.read_parameters();
         let names = self.parameters().iter().map(|one| one.name.as_str()).enumerate();
         let unused = names
             .filter(|(index, name)| !is_common(name, self.dimensions()) && !read.contains(index));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super_hydro_kernels::{Axis, Grid, Op};
+use super_hydro_kernels::{Axis, Grid, Op, angles};
 
 use super::expression::{Expression, Node};
 use super::lattice::Lattice;
@@ -271,6 +271,7 @@ fn apply_along(op: Op, out: &mut [f64], [a, b, c]: [&[f64]; 3]) {
         Op::Neg => each(Op::Neg, out, [a, b, c]),
         Op::Sqrt => each(Op::Sqrt, out, [a, b, c]),
         Op::Max => each(Op::Max, out, [a, b, c]),
+        Op::Atan2 => angles(out, a, b),
         _ => each(op, out, [a, b, c]),
     }
 }

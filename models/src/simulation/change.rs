@@ -170,7 +170,7 @@ impl Simulation {
     }
 
     fn update(&mut self, settings: &Settings) -> Result<()> {
-        self.restage(&settings.staging(|staged| staged.dt = None))?;
+        self.restage(&settings.staging(Staged::release_step))?;
         (self.playing.stepping, self.playing.landing) = (None, None);
         Ok(())
     }

@@ -29,6 +29,7 @@ mod slabs;
 mod start;
 mod tools;
 mod trajectories;
+mod trial;
 mod wigner;
 
 use std::sync::Arc;
@@ -44,7 +45,7 @@ pub(crate) use chirp::Chirp;
 pub use equation::Physics;
 pub use initial::Initial;
 pub use observe::observe;
-pub use playing::{Goal, Stepping};
+pub use playing::{Goal, Stepping, Trial};
 pub(crate) use playing::{Landing, Playing, Present};
 pub(crate) use profiles::{AxisProfile, edge_densities};
 pub use projection::Projection;

@@ -45,6 +45,23 @@ pub struct Stepping {
     pub growth: f64,
     /// Each step is then cut into so many.
     pub divisions: u64,
+    #[serde(default)]
+    pub trial: Option<Trial>,
+}
+
+/// What the trial for a tolerance found, besides the step.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub tolerance: f64,
+    pub order: u8,
+    /// The estimate of the relative error in ψ, over the whole stage.
+    pub error: f64,
+    /// The step that the stage would have had without it.
+    pub usual_dt: f64,
+    /// When the step is to be tried again.
+    pub review: Option<f64>,
+    /// Whether it holds for ever, and not only for a stage.
+    pub is_open_ended: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -49,12 +49,13 @@ impl Simulation {
         self.equation.kinetic_time
     }
 
-    /// Takes steps of `dt` or, with none, the model's own. The settings keep theirs.
-    pub(crate) fn fit_dt(&mut self, dt: Option<f64>) -> Result<()> {
+    /// Takes steps of this `dt` and `order` or, with none, the model's own. The settings keep theirs.
+    pub(crate) fn fit_step(&mut self, dt: Option<f64>, order: Option<u8>) -> Result<()> {
         let (now, compiled) = (self.time(), &mut self.equation.compiled);
-        compiled.settings.staged.dt = dt;
+        (compiled.settings.staged.dt, compiled.settings.staged.order) = (dt, order);
         let dt = dt.unwrap_or_else(|| compiled.time_step_near(&[], self.equation.kinetic_time));
-        let dynamics = Dynamics { dt, ..self.clocked.solver.dynamics().clone() };
+        let order = compiled.order()?;
+        let dynamics = Dynamics { dt, order, ..self.clocked.solver.dynamics().clone() };
         self.leave_dynamics_for(&dynamics)?;
         self.clocked.set_dynamics(dynamics, &self.equation.compiled, now)
     }

@@ -78,7 +78,7 @@ impl Simulation {
         let selector = selector.into();
         let mut before = Simulation::restored(model, saved, &selector)?;
         let old = before.compiled();
-        let staged = Staged { dt: None, ..saved.stages.0.clone() };
+        let staged = Staged { dt: None, order: None, ..saved.stages.0.clone() };
         let settings = old.settings.with(values)?.staging(|own| *own = staged);
         let compiled = old.changed(&settings, saved.time())?;
         memory::check_simulation(&compiled, precision, None, None)?;

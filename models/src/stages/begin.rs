@@ -117,7 +117,11 @@ fn change(
     stage: &Stage,
     watch: &mut Watch,
 ) -> Result<Begun> {
-    let settings = playable(stage.settings.clone())?;
+    let mut settings = playable(stage.settings.clone())?;
+    // A step that was chosen for the last stage may be unstable in this one.
+    if settings.staged.order.is_some() {
+        settings.staged.release_step();
+    }
     let is_caught = simulation.is_in_flight() && stage.time.is_some() && stage.flight.is_none();
     if let Some(key) = stage.flight.as_ref().filter(|_| !simulation.is_in_flight()) {
         flight::release(simulation, &settings, key)?;

@@ -1,5 +1,6 @@
 //! Steps a stage so that the clock lands exactly on each sample, and on its end.
 
+use super::tolerance;
 use crate::compile::{CompiledModel, after_ramps};
 use crate::error::{Error, Result};
 use crate::file::Staged;
@@ -46,7 +47,21 @@ pub fn stepping(simulation: &mut Simulation) -> Result<Stepping> {
         dt = dt.min(step_with(|_| (), true)?.0);
     }
     let growth = GROWTH * (dt / kinetic_time).min(1.0).sqrt();
-    Ok(*simulation.playing.stepping.insert(Stepping { dt, growth, divisions: 1 }))
+    let mut stepping = Stepping { dt, growth, divisions: 1, trial: None };
+    if !simulation.is_in_flight() {
+        stepping = tolerance::chosen(simulation, stepping)?;
+    }
+    Ok(*simulation.playing.stepping.insert(stepping))
+}
+
+/// As [`stepping`], after any review that is due.
+fn reviewed_stepping(simulation: &mut Simulation) -> Result<Stepping> {
+    let mut stepping = stepping(simulation)?;
+    let review = stepping.trial.and_then(|trial| trial.review);
+    if review.is_some_and(|review| review <= simulation.time() + stepping.dt) {
+        stepping = tolerance::reviewed(simulation, stepping)?;
+    }
+    Ok(*simulation.playing.stepping.insert(stepping))
 }
 
 /// The next time to land on: a sample, a multiple of one of `periods`, or the end.
@@ -89,18 +104,26 @@ pub(super) fn steps_in(duration: f64, dt: f64) -> Result<u64> {
 }
 
 pub(super) fn advance(simulation: &mut Simulation, most: u64, periods: &[f64]) -> Result<Progress> {
+    let is_coarse = |stepping: Stepping| {
+        stepping.trial.is_some_and(|trial| stepping.dt > trial.usual_dt)
+    };
+    // A step that was chosen for a calm fluid cannot follow a hand.
+    if simulation.playing.stepping.is_some_and(is_coarse) && !simulation.are_fingers_still() {
+        (simulation.playing.stepping, simulation.playing.landing) = (None, None);
+    }
     let Some(present) = simulation.playing.present else {
-        if simulation.compiled().settings.staged.dt.is_some() {
-            simulation.fit_dt(None)?;
-        }
+        fit_open_ended(simulation)?;
         simulation.advance(most)?;
         return Ok(Progress { steps: most, is_sample: false });
     };
+    let before = simulation.playing.stepping;
     let landing = match simulation.playing.landing {
         Some(landing) => landing,
         None => fit(simulation, &present, periods)?,
     };
-    let steps = most.min(landing.step.saturating_sub(simulation.steps()));
+    // The caller counted `most` in steps of another length.
+    let is_new = simulation.playing.stepping != before && super::trial(simulation).is_some();
+    let steps = if is_new { 1 } else { most }.min(landing.step.saturating_sub(simulation.steps()));
     let end = simulation.steps() + steps;
     while simulation.steps() < end {
         let until = follow_ramps(simulation, landing.step)?.min(end);
@@ -114,18 +137,45 @@ pub(super) fn advance(simulation: &mut Simulation, most: u64, periods: &[f64]) -
     Ok(Progress { steps, is_sample: land(simulation, &present)? })
 }
 
+/// Chooses the step of a simulation that has no stage left.
+fn fit_open_ended(simulation: &mut Simulation) -> Result<()> {
+    let settings = &simulation.compiled().settings;
+    if settings.tolerance()?.is_none() {
+        return settings.staged.dt.map_or(Ok(()), |_| simulation.fit_step(None, None));
+    }
+    // That of the last stage was stable only until its end.
+    simulation.playing.stepping.take_if(|own| own.trial.is_none_or(|trial| !trial.is_open_ended));
+    if simulation.playing.stepping.is_none() {
+        let Stepping { dt, trial, .. } = stepping(simulation)?;
+        simulation.fit_step(Some(dt), trial.map(|trial| trial.order))?;
+    }
+    Ok(())
+}
+
 /// Chooses the step that leads to the next landing.
 fn fit(simulation: &mut Simulation, present: &Present, periods: &[f64]) -> Result<Landing> {
     let (now, first) = (simulation.time(), simulation.steps());
     let landing = if let Some(steps) = present.steps {
+        if simulation.compiled().settings.tolerance()?.is_some() {
+            let Stepping { dt, trial, .. } = stepping(simulation)?;
+            simulation.fit_step(Some(dt), trial.map(|trial| trial.order))?;
+        }
         Landing { step: first.saturating_add(steps), time: now + steps as f64 * simulation.dt() }
     } else {
-        let (time, stepping) = (next_landing(present, now, periods), stepping(simulation)?);
-        let steps = steps_in(time - now, stepping.dt)? * stepping.divisions;
+        let (mut time, stepping) = (next_landing(present, now, periods), reviewed_stepping(simulation)?);
+        let mut steps = steps_in(time - now, stepping.dt)?;
+        let whole = (time - now) / steps as f64;
+        if let Some(review) = stepping.trial.and_then(|trial| trial.review)
+            && review < time - whole
+        {
+            steps = ((review - now) / whole).ceil() as u64;
+            time = now + steps as f64 * whole;
+        }
+        steps *= stepping.divisions;
         let dt = (time - now) / steps as f64;
         // Equal intervals differ in their last bits, which is no reason to build new tables.
-        let is_same = (dt / simulation.dt() - 1.0).abs() < SAME;
-        simulation.fit_dt(Some(if is_same { simulation.dt() } else { dt }))?;
+        let dt = if (dt / simulation.dt() - 1.0).abs() < SAME { simulation.dt() } else { dt };
+        simulation.fit_step(Some(dt), stepping.trial.map(|trial| trial.order))?;
         Landing { step: first + steps, time }
     };
     Ok(*simulation.playing.landing.insert(landing))

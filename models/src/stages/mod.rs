@@ -7,6 +7,7 @@
 mod begin;
 mod flight;
 mod hold;
+mod tolerance;
 
 pub use begin::{Begun, Watch, begin_given, begin_next, is_flight, is_ground_state};
 pub use flight::localised_axes;
@@ -15,7 +16,7 @@ pub use hold::{Progress, stepping};
 use crate::compile::{CompiledModel, Stage};
 use crate::error::Result;
 use crate::key_error::KeyError;
-pub use crate::simulation::{Goal, Stepping};
+pub use crate::simulation::{Goal, Stepping, Trial};
 use crate::simulation::{Playing, Simulation};
 
 /// About how many steps a flight takes.
@@ -46,6 +47,16 @@ pub fn is_due(simulation: &Simulation) -> bool {
 /// Whether the stage under way has a `sample` of its own.
 pub fn is_sampled(simulation: &Simulation) -> bool {
     simulation.playing.present.is_some_and(|present| present.sample.is_some())
+}
+
+/// The step that a tolerance has chosen for the present stage or the last, with what its trial found.
+pub fn trial(simulation: &Simulation) -> Option<(f64, Trial)> {
+    simulation.playing.stepping.and_then(|stepping| Some((stepping.dt, stepping.trial?)))
+}
+
+/// Whether the stage under way lasts for a number of steps, and not for a time.
+pub fn counts_steps(simulation: &Simulation) -> bool {
+    simulation.playing.present.is_some_and(|present| present.steps.is_some())
 }
 
 /// Whether the next stage to begin is a ground state.

@@ -29,5 +29,6 @@ mod support;
 mod terms;
 mod textbook;
 mod theory;
+mod tolerance;
 mod tools;
 mod units;

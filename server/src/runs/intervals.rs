@@ -96,7 +96,12 @@ impl OutputIntervals {
     /// The steps between rows, checks, snapshots and frames, in the present stage.
     fn steps(&self, simulation: &Simulation) -> [Option<u64>; 4] {
         let most = if simulation.is_in_flight() { RAREST_IN_FLIGHT } else { u64::MAX };
-        let often = |interval: Option<u64>| interval.map(|interval| interval.min(most));
+        // The usual intervals were counted in usual steps, and a tolerance may choose others.
+        let trial = stages::trial(simulation).filter(|_| !stages::counts_steps(simulation));
+        let scale = trial.map_or(1.0, |(dt, trial)| trial.usual_dt / dt);
+        let often = |interval: Option<u64>| {
+            interval.map(|interval| ((interval as f64 * scale).round() as u64).clamp(1, most))
+        };
         let rows = match self.has_usual_rows {
             true => often(self.rows).filter(|_| !stages::is_sampled(simulation)),
             false => self.rows,

@@ -60,15 +60,16 @@ impl RunSpec {
         Some(self.minimises_first.then_some(Goal::GroundState).into_iter().chain([last]).collect())
     }
 
-    /// Whether it is played as stages: it has several parts, or must land on given times.
+    /// Whether it is played as stages: it has several parts, must land on given times, or has a tolerance.
     pub fn is_staged(&self) -> bool {
         let counts_time = self.output.every_time.or(self.output.sample_every_time).is_some();
+        let is_prepared = || self.minimises_first || self.model.has_tolerance(&self.values);
         match self.stop {
             StopCondition::Stages => true,
-            StopCondition::Time(_) => self.minimises_first || counts_time,
+            StopCondition::Time(_) => counts_time || is_prepared(),
             // A stage's search keeps no checkpoint of its own, which could hold only one trajectory.
             StopCondition::GroundState => self.trajectory_count() > 1,
-            StopCondition::Steps(_) => self.minimises_first,
+            StopCondition::Steps(_) => is_prepared(),
         }
     }
 

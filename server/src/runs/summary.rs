@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use super_hydro_kernels::Grid;
 use super_hydro_models::analysis::{self, GroundState, Observables, Spectra};
-use super_hydro_models::{Simulation, significant};
+use super_hydro_models::{stages, Simulation, significant};
 
 use super::checks::StoredWarning;
 use super::converge::Errors;
@@ -54,6 +54,10 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     reservoirs: Vec<String>,
     dt: f64,
+    order: u8,
+    /// That which chose the last stage's order and step, if any did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tolerance: Option<f64>,
     steps: u64,
     step_seconds: f64,
     completed: bool,
@@ -155,6 +159,8 @@ impl Summary {
             grid,
             reservoirs: simulation.reservoir_names(),
             dt: simulation.dt(),
+            order: simulation.dynamics().order.power(),
+            tolerance: stages::trial(simulation).map(|(_, trial)| trial.tolerance),
             steps: simulation.steps(),
             step_seconds: outcome.busy.as_secs_f64(),
             completed: outcome.completed,
@@ -188,7 +194,10 @@ impl Summary {
             }
             None => {
                 let time = significant(self.observables.time, 7) + &unit("time");
-                format!("{} steps to t = {time}", self.steps)
+                let chosen = self.tolerance.map(|_| {
+                    format!(" of order {} and dt = {}", self.order, significant(self.dt, 3) + &unit("time"))
+                });
+                format!("{} steps{} to t = {time}", self.steps, chosen.unwrap_or_default())
             }
         };
         let Summary { model, grid, precision, device, step_seconds, .. } = self;

@@ -11,7 +11,11 @@ pub(super) use self::factors::Factors;
 use self::general::GeneralFft;
 use self::smooth::SmoothFft;
 use super::lanes::{Lanes, round_complex};
+use super::memory::Lookahead;
 use super::pack::Pack;
+
+/// Working memory, and what to bring into the cache meanwhile.
+type Scratch<'a, V> = (&'a mut [Complex<<V as Lanes>::Element>], &'a mut Lookahead);
 
 /// A plan for one length.
 pub(super) struct Fft<V: Lanes> {
@@ -50,20 +54,20 @@ impl<V: Lanes> Fft<V> {
         }
     }
 
-    pub fn forward(&self, strip: &mut [Pack<V>], scratch: &mut [Complex<V::Element>]) {
+    pub fn forward(&self, strip: &mut [Pack<V>], (scratch, ahead): Scratch<'_, V>) {
         match &self.method {
             Method::Identity => {}
-            Method::Smooth(fft) => fft.forward(strip),
+            Method::Smooth(fft) => fft.forward(strip, ahead),
             Method::General(fft) => fft.forward(strip, scratch),
         }
     }
 
     /// It divides by the length.
-    pub fn inverse(&self, strip: &mut [Pack<V>], scratch: &mut [Complex<V::Element>]) {
+    pub fn inverse(&self, strip: &mut [Pack<V>], (scratch, ahead): Scratch<'_, V>) {
         scale(strip, round_complex((self.length as f64).recip().into()));
         match &self.method {
             Method::Identity => {}
-            Method::Smooth(fft) => fft.inverse(strip),
+            Method::Smooth(fft) => fft.inverse(strip, ahead),
             Method::General(fft) => fft.inverse(strip, scratch),
         }
     }
@@ -73,12 +77,12 @@ impl<V: Lanes> Fft<V> {
         &self,
         strip: &mut [Pack<V>],
         factors: Factors<'_, V>,
-        scratch: &mut [Complex<V::Element>],
+        (scratch, ahead): Scratch<'_, V>,
     ) {
         match (&self.method, factors) {
             (Method::Identity, Factors::Shared(only)) => scale(strip, only[0]),
             (Method::Identity, _) => factors.multiply(strip),
-            (Method::Smooth(fft), _) => fft.filter(strip, factors),
+            (Method::Smooth(fft), _) => fft.filter(strip, factors, ahead),
             (Method::General(fft), Factors::Shared(shared)) => fft.filter(strip, shared, scratch),
             (Method::General(fft), _) => {
                 fft.forward(strip, scratch);

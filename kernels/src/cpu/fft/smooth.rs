@@ -12,6 +12,7 @@ use num_complex::{Complex, Complex64};
 use super::butterfly;
 use super::factors::Factors;
 use crate::cpu::lanes::{Lanes, round_complex};
+use crate::cpu::memory::Lookahead;
 use crate::cpu::pack::Pack;
 
 /// A part of a strip this small goes through all its remaining stages without leaving the L1 cache.
@@ -91,16 +92,16 @@ impl<V: Lanes> SmoothFft<V> {
         digits.fold(0, |mode, stage| mode * stage.radix + place / stage.span % stage.radix)
     }
 
-    pub fn forward(&self, strip: &mut [Pack<V>]) {
-        self.stages.iter().for_each(|stage| stage.forward(strip));
+    pub fn forward(&self, strip: &mut [Pack<V>], ahead: &mut Lookahead) {
+        self.stages.iter().for_each(|stage| stage.forward(strip, ahead));
     }
 
-    pub fn inverse(&self, strip: &mut [Pack<V>]) {
-        self.stages.iter().rev().for_each(|stage| stage.inverse(strip));
+    pub fn inverse(&self, strip: &mut [Pack<V>], ahead: &mut Lookahead) {
+        self.stages.iter().rev().for_each(|stage| stage.inverse(strip, ahead));
     }
 
-    pub fn filter(&self, strip: &mut [Pack<V>], factors: Factors<'_, V>) {
-        filter_part(&self.stages, strip, factors, 0);
+    pub fn filter(&self, strip: &mut [Pack<V>], factors: Factors<'_, V>, ahead: &mut Lookahead) {
+        filter_part(&self.stages, strip, (factors, 0), ahead);
     }
 }
 
@@ -108,40 +109,41 @@ impl<V: Lanes> SmoothFft<V> {
 fn filter_part<V: Lanes>(
     stages: &[Stage<V>],
     part: &mut [Pack<V>],
-    factors: Factors<'_, V>,
-    start: usize,
+    (factors, start): (Factors<'_, V>, usize),
+    ahead: &mut Lookahead,
 ) {
     let (stage, inner) = stages.split_first().expect("a plan has a stage");
     if inner.is_empty() {
-        return with_radix!(stage.radix, R => filter_innermost::<V, R>(part, factors, start));
+        return with_radix!(stage.radix, R => filter_innermost::<V, R>(part, (factors, start), ahead));
     }
-    stage.forward(part);
+    stage.forward(part, ahead);
     let at_once = (CACHED_BYTES / size_of::<Pack<V>>() / stage.span).max(1) * stage.span;
     for (index, piece) in part.chunks_mut(at_once).enumerate() {
-        filter_part(inner, piece, factors, start + index * at_once);
+        filter_part(inner, piece, (factors, start + index * at_once), ahead);
     }
-    stage.inverse(part);
+    stage.inverse(part, ahead);
 }
 
 impl<V: Lanes> Stage<V> {
-    fn forward(&self, part: &mut [Pack<V>]) {
-        with_radix!(self.radix, R => self.run::<R, true>(part));
+    fn forward(&self, part: &mut [Pack<V>], ahead: &mut Lookahead) {
+        with_radix!(self.radix, R => self.run::<R, true>(part, ahead));
     }
 
-    fn inverse(&self, part: &mut [Pack<V>]) {
-        with_radix!(self.radix, R => self.run::<R, false>(part));
+    fn inverse(&self, part: &mut [Pack<V>], ahead: &mut Lookahead) {
+        with_radix!(self.radix, R => self.run::<R, false>(part, ahead));
     }
 
-    fn run<const R: usize, const FORWARD: bool>(&self, part: &mut [Pack<V>]) {
+    fn run<const R: usize, const FORWARD: bool>(&self, part: &mut [Pack<V>], ahead: &mut Lookahead) {
         let like = part[0].re;
         like.vectorized(
             #[inline(always)]
             || {
-                let span = self.span;
+                let (span, mut next) = (self.span, *ahead);
                 let twiddles = &self.twiddles[..span * (R - 1)];
                 for transform in part.chunks_exact_mut(R * span) {
                     let mut legs = split_evenly::<_, R>(transform, span);
                     for (place, twiddles) in (0..span).zip(twiddles.chunks_exact(R - 1)) {
+                        next.fetch(fetched_bytes::<V, R>());
                         let mut x = [legs[0][place]; R];
                         for leg in 1..R {
                             x[leg] = legs[leg][place];
@@ -162,9 +164,15 @@ impl<V: Lanes> Stage<V> {
                         }
                     }
                 }
+                *ahead = next;
             },
         );
     }
+}
+
+/// What one butterfly asks for, so that four sweeps bring a whole strip.
+const fn fetched_bytes<V, const R: usize>() -> usize {
+    R * size_of::<Pack<V>>() / 4
 }
 
 /// `R` slices of exactly `span` values, which frees the loops over them from bounds checks.
@@ -180,8 +188,8 @@ fn split_evenly<T, const R: usize>(mut values: &mut [T], span: usize) -> [&mut [
 /// The last forward stage, the factors and the first inverse stage, without leaving the registers.
 fn filter_innermost<V: Lanes, const R: usize>(
     part: &mut [Pack<V>],
-    factors: Factors<'_, V>,
-    start: usize,
+    (factors, start): (Factors<'_, V>, usize),
+    ahead: &mut Lookahead,
 ) {
     #[inline(always)]
     fn groups<T, const R: usize>(values: &[T], start: usize) -> &[[T; R]] {
@@ -202,6 +210,7 @@ fn filter_innermost<V: Lanes, const R: usize>(
         || match factors {
             Factors::Shared(shared) => {
                 for (x, shared) in part.iter_mut().zip(groups::<_, R>(shared, start)) {
+                    ahead.fetch(fetched_bytes::<V, R>());
                     filter(
                         x,
                         #[inline(always)]
@@ -211,6 +220,7 @@ fn filter_innermost<V: Lanes, const R: usize>(
             }
             Factors::PerLine(per_line) => {
                 for (x, per_line) in part.iter_mut().zip(groups::<_, R>(per_line, start)) {
+                    ahead.fetch(fetched_bytes::<V, R>());
                     filter(
                         x,
                         #[inline(always)]
@@ -222,6 +232,7 @@ fn filter_innermost<V: Lanes, const R: usize>(
                 let both =
                     groups::<_, R>(shared, start).iter().zip(groups::<_, R>(per_line, start));
                 for (x, (shared, per_line)) in part.iter_mut().zip(both) {
+                    ahead.fetch(fetched_bytes::<V, R>());
                     filter(
                         x,
                         #[inline(always)]

@@ -98,9 +98,10 @@ impl<V: Lanes> Registers<V> {
                 for at in (0..whole).step_by(STRETCH).map(stretch).chain(last) {
                     for &(register, table) in &program.tables {
                         let table = around.tables[table.0].as_ref().expect("the table is set");
-                        let vectors = table.of_strip(strips, strip);
-                        let stride = usize::from(vectors.len() > 1);
-                        prefetch(vectors.get(at.start + STRETCH..).unwrap_or_default(), STRETCH);
+                        let (vectors, length) = table.of_strip(strips, strip);
+                        let stride = usize::from(length > 1);
+                        let later = vectors.get(at.start + at.length..).unwrap_or_default();
+                        prefetch(later, stride * at.length);
                         let at = vectors[at.start * stride..].as_ptr().cast_mut();
                         self.operands[register] = Operand { at, stride };
                     }

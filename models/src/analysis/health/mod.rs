@@ -25,6 +25,7 @@ use self::density::SeamDensity;
 use self::local::LocalTerms;
 use self::potentials::Potentials;
 use self::stability::StepLimits;
+pub(crate) use self::stability::longest_stable_step;
 use self::time_step::HighWall;
 pub use self::warning::{Cure, Warning};
 use crate::observables::Observables;

@@ -8,7 +8,7 @@ use super::stability::StepLimits;
 use super::{Warning, cure};
 use crate::analysis::host_potential::{HostPotential, PotentialBounds};
 use crate::analysis::scales::rounded;
-use crate::compile::wall_step::SAFE_TURN;
+use crate::compile::wall_step::{SAFE_TURN, parts_of};
 use crate::{Error, Result, Simulation};
 
 /// A wall that turns the phase by 2π in one step is no wall.
@@ -83,7 +83,8 @@ pub(super) struct HighWall {
 
 impl HighWall {
     pub fn find(simulation: &mut Simulation, bounds: &PotentialBounds) -> Result<Option<HighWall>> {
-        let limit = HIGHEST_WALL * simulation.physics().hbar / simulation.dt();
+        let part = simulation.dt() / parts_of(simulation.dynamics().order);
+        let limit = HIGHEST_WALL * simulation.physics().hbar / part;
         let finger =
             simulation.step_inputs().fingers.iter().map(|one| one.height).fold(0.0, f64::max);
         let wall = bounds.highest - bounds.lowest;

@@ -6,7 +6,7 @@
 mod report;
 mod rerun;
 
-use super_hydro_kernels::{Axis, Grid, Order};
+use super_hydro_kernels::{Axis, Grid};
 use super_hydro_models::{Options, Simulation};
 
 pub use self::report::Errors;
@@ -47,7 +47,7 @@ pub fn estimate(
         &halved
     };
     let same = Variation { steppings: &halved.steppings, ..same };
-    let order = if simulation.dynamics().order == Order::Fourth { 4 } else { 2 };
+    let order = i32::from(simulation.dynamics().order.power());
     // The share of the step's error that goes when each step is cut into so many.
     let removed = |divisions: u64| 1.0 - (divisions as f64).powi(-order);
     let values =
@@ -102,9 +102,12 @@ pub fn estimate(
         growth = Some(run.distance(&twin)? / noise).filter(|growth| *growth > CHAOTIC_GROWTH);
     }
     let cure = |wanted: &Grid| spec.model.settings_for(&spec.values, wanted).unwrap_or_default();
-    let shorter = match simulation.value("dt")?.number() {
-        Some(dt) => ("dt".into(), (dt / 2.0).into()),
-        None => {
+    let trials = halved.steppings.iter().filter_map(|stepping| stepping.trial);
+    let tolerance = trials.map(|trial| trial.tolerance).reduce(f64::min);
+    let shorter = match (tolerance, simulation.value("dt")?.number()) {
+        (Some(tolerance), _) => ("tolerance".into(), (tolerance / 10.0).into()),
+        (None, Some(dt)) => ("dt".into(), (dt / 2.0).into()),
+        (None, None) => {
             let scale = simulation.value("dt_t_scale")?.number().unwrap_or(0.0);
             ("dt_t_scale".into(), (scale / 2.0).into())
         }

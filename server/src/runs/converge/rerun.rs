@@ -2,7 +2,7 @@
 
 use super_hydro_kernels::{Complex64, Grid, Precision};
 use super_hydro_models::analysis::{observe, resampled};
-use super_hydro_models::stages::{self, Goal, Stepping};
+use super_hydro_models::stages::{self, Goal, Stepping, Trial};
 use super_hydro_models::{Error, Options, Simulation, Start};
 
 use crate::failure::Failure;
@@ -93,7 +93,10 @@ pub fn rerun(
         let stepping = match variation.steppings.get(steppings.len()) {
             Some(given) => *given,
             None if counts_steps(spec) => {
-                Stepping { dt: run.dt(), ..stages::stepping(simulation)? }
+                let own = stages::stepping(simulation)?;
+                let order = run.dynamics().order.power();
+                let trial = own.trial.map(|trial| Trial { order, review: None, ..trial });
+                Stepping { dt: run.dt(), trial, ..own }
             }
             None => stages::stepping(simulation)?,
         };

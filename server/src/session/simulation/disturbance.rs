@@ -5,12 +5,13 @@ use super_hydro_models::Model;
 use crate::recording::{Action, Event};
 
 /// The parameters that every model has and that leave its equation as it is.
-const NEUTRAL_PARAMETERS: [&str; 8] = [
+const NEUTRAL_PARAMETERS: [&str; 9] = [
     "speed",
     "tracer_particles",
     "dt",
     "dt_t_scale",
     "order",
+    "tolerance",
     "touch_V0_mu",
     "touch_r0",
     "touch_vmax_c",
