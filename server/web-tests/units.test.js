@@ -5,17 +5,16 @@ import { gzipSync } from "node:zlib";
 import { readAddress, writeAddress } from "../web/address.js";
 import { PICTURED } from "../web/thumbnails/index.js";
 import { RequestQueue } from "../web/tools/request-queue.js";
-import { lineOfError } from "../web/ui/line-of-error.js";
-import { sliderScale } from "../web/ui/slider-scale.js";
-import { haveParted } from "../web/ui/theory-notes.js";
-import { readTyped } from "../web/ui/typed-value.js";
+import { lineOfError } from "../web/panels/line-of-error.js";
+import { sliderScale } from "../web/panels/slider-scale.js";
+import { haveParted } from "../web/panels/theory-notes.js";
+import { readTyped } from "../web/panels/typed-value.js";
 import { circulation } from "../web/view/circulation.js";
 import { Flow } from "../web/view/flow.js";
 import { cropped, safeZoom } from "../web/view/momentum-pane.js";
 import { PALETTES, densityColours, phaseColours } from "../web/view/palettes.js";
 import { shownVortices } from "../web/view/shown-vortices.js";
 import { followVortices } from "../web/view/trails.js";
-import { toSnapshot } from "../web/wire/snapshot.js";
 
 /** Samples a function of the box on a square grid, y fastest. */
 function sampled(ArrayType, side, at) {
@@ -202,13 +201,6 @@ test("the gallery has a picture of each built-in model, and of no other", () => 
   const fix = "Run: npm run thumbnails";
   assert.deepEqual(PICTURED.toSorted(), builtIn, fix);
   assert.deepEqual(stems("../web/thumbnails/", ".webp"), builtIn, fix);
-});
-
-test("a line is drawn as the same strip, whatever its dy", () => {
-  const density = { shape: [64, 1], data: new Uint8Array(64) };
-  const frame = { grid: [64, 1], pictures: [{ density, bin: 1 }], fingers: [] };
-  const aspects = [0.01, 1, 100].map((dy) => toSnapshot(frame, { size: [0.64, dy] }, 0).aspect);
-  assert.deepEqual(aspects, [16, 16, 16]);
 });
 
 test("the whole page, thumbnails aside, is under 300 kB compressed", () => {

@@ -25,6 +25,7 @@ pathlib.Path("busy").touch()
 while pathlib.Path("busy").exists():
     time.sleep(0.02)
 """
+SHOT = Path(__file__).parents[3] / "server/web-tests/models/shot.toml"
 OLD_KERNEL = "import super_hydro._widget.kernel as kernel; kernel._interceptor = lambda shell: None"
 
 
@@ -40,12 +41,19 @@ class View:
         self.sim = super_hydro.connect(address, token=token)
         self.root = jupyter.page.locator(".super-hydro")
         self.stage = self.root.locator(".stage")
+        self.note = self.root.locator(".stage + .note")
         self.see_frames(2)
 
     def see_frames(self, count):
-        clock = self.root.locator(".clock")
+        clock = self.root.locator("#clock")
         for _ in range(count):
             expect(clock).not_to_have_text(clock.text_content())
+
+    def press(self, name):
+        self.root.get_by_role("button", name=name, exact=True).click()
+
+    def open_tab(self, name):
+        self.root.get_by_role("radio", name=name, exact=True).check()
 
     def pixel(self, x, y):
         """Where a physical position is on the screen."""
@@ -112,27 +120,64 @@ def use_the_controls(view):
     jupyter.page.keyboard.up("ArrowUp")
     view.root.get_by_role("button", name="Pause").click()
     jupyter.until(lambda: sim.paused)
-    view.root.get_by_label("Winding").press("ArrowRight")
+    view.root.get_by_role("slider", name="Winding").press("ArrowRight")
     jupyter.until(lambda: sim["winding"] == 1)
     jupyter.start("sim.set(cylinder=True); sim.step(100)")
-    expect(view.root.get_by_label("Bucket")).to_be_checked()
-    expect(view.root.locator(".clock")).to_have_text("t = 8.1057")
+    expect(view.root.get_by_label("Bucket", exact=True)).to_be_checked()
+    expect(view.root.locator("#clock")).to_have_text("t = 8.1057")
+
+
+def do_an_experiment(view):
+    page, root = view.jupyter.page, view.root
+    view.open_tab("Edit")
+    source = root.get_by_label("Model file")
+    source.fill(SHOT.read_text())
+    # In a notebook these letters would add and delete cells.
+    cells = page.locator(".jp-Cell").count()
+    page.keyboard.type("# a bad, odd idea")
+    assert source.input_value().endswith("odd idea") and page.locator(".jp-Cell").count() == cells
+    expect(root.locator("#coloured .comment").last).to_have_text("# a bad, odd idea")
+    page.keyboard.press("Control+Enter")
+    expect(root.locator("#timeline p")).to_contain_text("2 of 4")
+
+    view.open_tab("Plots")
+    with page.expect_download() as download:
+        view.press("Download Place (µm) as CSV")
+    assert Path(download.value.path()).read_text().startswith("time (ms),place (um),")
+
+    view.open_tab("Modes")
+    view.press("List its modes")
+    expect(root.locator("#mode-list strong").nth(1)).to_have_text("100 Hz")
+    view.press("50 Hz")
+    view.jupyter.until(lambda: abs(view.sim.diagnostics()["place"]) > 0.1)
+    page.screenshot(path="modes.png")
+
+
+def turn_a_volume(view):
+    page = view.jupyter.page
+    view.open_tab("Gallery")
+    card = view.root.get_by_title("gpe.VortexRing", exact=True)
+    expect(card.locator("img")).to_have_js_property("naturalWidth", 384)
+    card.click()
+    view.jupyter.until(lambda: view.sim.model == "gpe.VortexRing")
+    view.sim.pause()
+    page.screenshot(path="volume.png")
 
 
 def play_in_a_kernel_that_is_blocked_while_a_cell_runs(jupyter):
     jupyter.start(OLD_KERNEL)
     view = View(jupyter)
     jupyter.start(BUSY)
-    expect(view.root.get_by_role("status")).to_contain_text("when the cell ends")
+    expect(view.note).to_contain_text("when the cell ends")
     view.see_frames(10)
     Path("busy").unlink()
-    expect(view.root.get_by_role("status", include_hidden=True)).to_be_empty()
+    expect(view.note).to_be_empty()
     jupyter.page.mouse.move(*view.pixel(5, 5))
     jupyter.page.mouse.down()
     view.wait_for_fingers((5, 5))
     jupyter.page.mouse.up()
     jupyter.start("sim.close()")
-    expect(view.root.get_by_role("status")).to_contain_text("connection is closed")
+    expect(view.note).to_contain_text("connection is closed")
 
 
 @pytest.mark.timeout(900)
@@ -143,6 +188,8 @@ def test_the_widget_in_jupyterlab():
         drag_with_the_mouse(view)
         touch_while_a_cell_runs(view)
         use_the_controls(view)
+        do_an_experiment(view)
+        turn_a_volume(view)
 
         jupyter.command("notebook:clear-all-cell-outputs")
         jupyter.start("del sim")

@@ -77,11 +77,22 @@ pageTest(
     await until("the address is obeyed", () => observer.state.values.winding === 2);
 
     await page.getByRole("button", { name: "Models" }).click();
-    assert.equal(
-      await page.locator("#cards button").count(),
-      observer.latest.welcome.models.length,
+    const { models } = observer.latest.welcome;
+    const subjects = [...new Set(models.map(({ subject }) => subject))];
+    assert.deepEqual(await page.locator("#cards h3").allTextContents(), subjects);
+    for (const name of subjects) {
+      const cards = page.getByRole("group", { name, exact: true }).getByRole("button");
+      assert.deepEqual(
+        await cards.evaluateAll((all) => all.map(({ title }) => title)),
+        models.filter(({ subject }) => subject === name).map((model) => model.name),
+      );
+    }
+    await page.waitForFunction(
+      (count) => [...document.images].filter((image) => image.naturalWidth > 0).length === count,
+      models.length,
     );
-    await page.waitForFunction(() => [...document.images].every((image) => image.naturalWidth > 0));
+    await page.getByRole("button", { name: subjects.at(-1), exact: true }).click();
+    assert.ok(await page.$eval("#cards", ({ scrollTop }) => scrollTop > 0));
     await page.click('#cards [title="gpe.BECFlow"]');
     await until("the model changes", () => observer.state.model === "gpe.BECFlow");
     await observer.ask("set", { values: { v_v_c: 0.25 } });

@@ -70,6 +70,20 @@ export function brief(value, digits = 3) {
   return size !== 0 && (size < 1e-3 || size >= 1e6) ? rounded.toExponential() : String(rounded);
 }
 
+/** @param {string} name of a file, which may come from a model */
+export function safeName(name) {
+  return name.replace(/[^\w.-]+/g, "_");
+}
+
+/**
+ * A screen reader reads words out again whenever they are replaced, so the same ones are left alone.
+ * @param {Element} element
+ * @param {string} text
+ */
+export function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 /**
  * Gives the user a file.
  * @param {string} name

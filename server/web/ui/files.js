@@ -4,7 +4,7 @@ import { context2d } from "../view/flat-painter.js";
 import { fit } from "../view/geometry.js";
 import { Refusal } from "../wire/link.js";
 import { shapeOf } from "../wire/messages.js";
-import { byId, download, make, onClick } from "./dom.js";
+import { byId, download, make, onClick, safeName } from "./dom.js";
 import { toast } from "./messages.js";
 
 /** @import { Session } from "../session.js" */
@@ -13,11 +13,6 @@ import { toast } from "./messages.js";
 /** More bytes than the header of an array takes. */
 const NPY_HEADER = 4096;
 const LACKS_EDIT = "It does not hold the edited text. To pass that on, download it from Edit.";
-
-/** @param {string} name may come from a model */
-export function safeName(name) {
-  return name.replace(/[^\w.-]+/g, "_");
-}
 
 /**
  * A name for a file that holds the moment on show.

@@ -1,6 +1,6 @@
 // The choice of resolution: more nodes make either a larger box or a finer one.
 
-import { shapeOf } from "../wire/messages.js";
+import { lengthsOf, shapeOf } from "../wire/messages.js";
 import { byId, make, onClick } from "./dom.js";
 
 /** @import { State, Values } from "../wire/messages.js" */
@@ -83,16 +83,15 @@ function valuesFor(state, sides, sameBox) {
     const [count, spacing, length] = ["N", "d", "L"].map((prefix) => prefix + "xyz"[axis]);
     values[count] = side;
     const followsX = isGiven("dx") && !isGiven(length);
+    // The values come before the present box, which grows in a time of flight.
     if (isGiven(spacing)) {
-      if (sameBox) values[spacing] = lengths[axis] / side;
-    } else if (!followsX) values[length] = lengths[axis] * (sameBox ? 1 : side / shape[axis]);
+      if (sameBox) values[spacing] = (Number(state.values[spacing]) * shape[axis]) / side;
+    } else if (!followsX) {
+      const whole = isGiven(length) ? Number(state.values[length]) : lengths[axis];
+      values[length] = whole * (sameBox ? 1 : side / shape[axis]);
+    }
   }
   return values;
-}
-
-/** @param {State} state */
-function lengthsOf({ lengths, size }) {
-  return lengths?.length ? lengths : size;
 }
 
 /** @param {number} wanted */

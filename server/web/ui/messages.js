@@ -1,6 +1,6 @@
 // What the page tells the user: warnings about the numbers, and passing notes.
 
-import { brief, byId, make } from "./dom.js";
+import { brief, byId, make, write } from "./dom.js";
 
 /** @import { Session } from "../session.js" */
 /** @import { Warning } from "../wire/messages.js" */
@@ -55,7 +55,8 @@ function emptyNote({ wrong, cure }, session) {
  * @param {Session} session
  */
 function fillNote(note, { text, cure }, session) {
-  write(note.querySelector("span"), text);
+  const words = note.querySelector("span");
+  if (words) write(words, text);
   const button = note.querySelector("button");
   if (!button || !cure) return;
   const settings = Object.entries(cure).map(([name, value]) => {
@@ -63,13 +64,4 @@ function fillNote(note, { text, cure }, session) {
   });
   write(button, `Set ${settings.join(", ")}`);
   button.onclick = () => session.ask({ type: "set", values: cure });
-}
-
-/**
- * A screen reader reads words out again whenever they are replaced.
- * @param {Element | null} element
- * @param {string} text
- */
-function write(element, text) {
-  if (element && element.textContent !== text) element.textContent = text;
 }

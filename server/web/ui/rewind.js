@@ -73,6 +73,6 @@ export function setUpRewind(session, fluid) {
   slider.addEventListener("input", scrub);
   onClick("carry-on", carryOn);
   fluid.addEventListener("press", () => {
-    if (!scrubber.hidden && ["stir", "attract"].includes(fluid.tool)) carryOn();
+    if (!scrubber.hidden && ["stir", "attract"].includes(fluid.pressed)) carryOn();
   });
 }

@@ -1,15 +1,12 @@
-// The page's frame: caption, time buttons, panel, dialogs and what each role may see.
+// The page's frame: caption, time buttons, dialogs and what each role may see.
 
 import { Radios, byId, onClick } from "./dom.js";
 import { askUser } from "./question.js";
 
 /** @import { Session } from "../session.js" */
 
-/**
- * @param {Session} session
- * @param {() => void} onPanelChange
- */
-export function setUpShell(session, onPanelChange) {
+/** @param {Session} session */
+export function setUpShell(session) {
   const { link } = session;
   link.on("model", ({ name, title, description }) => {
     byId("title").textContent = title || name;
@@ -21,10 +18,9 @@ export function setUpShell(session, onPanelChange) {
       const allowed = role === "control" || role === element.getAttribute("data-needs");
       element.toggleAttribute("hidden", !allowed);
     }
-    for (const name of ["tool", "tab"]) new Radios(name).keepVisible();
+    new Radios("tab").keepVisible();
   });
   setUpTransport(session);
-  setUpPanel(onPanelChange);
 
   onClick("open-help", () => byId("help", HTMLDialogElement).showModal());
   onClick("quit", async () => {
@@ -53,33 +49,4 @@ function setUpTransport(session) {
     if (document.activeElement === gone) shown.focus();
     gone.hidden = true;
   });
-}
-
-/** @param {() => void} onChange */
-function setUpPanel(onChange) {
-  const panel = byId("panel");
-  const opener = byId("open-panel");
-  const tabs = new Radios("tab");
-  const refresh = () => {
-    opener.ariaExpanded = String(!panel.hidden);
-    for (const section of panel.querySelectorAll("section")) {
-      section.hidden = section.dataset.tab !== tabs.value;
-    }
-    onChange();
-  };
-  const close = () => {
-    if (panel.contains(document.activeElement)) opener.focus();
-    panel.hidden = true;
-    refresh();
-  };
-  tabs.onChange(refresh);
-  onClick("close-panel", close);
-  onClick("open-panel", () => {
-    panel.hidden = !panel.hidden;
-    refresh();
-  });
-  document.addEventListener("keydown", ({ key }) => {
-    if (key === "Escape" && !document.querySelector("dialog[open]")) close();
-  });
-  refresh();
 }

@@ -1,5 +1,5 @@
-import { shapeOf } from "../wire/messages.js";
-import { brief, byId, make } from "./dom.js";
+import { lengthsOf, shapeOf } from "../wire/messages.js";
+import { brief, byId, make, write } from "./dom.js";
 import { quantity } from "./units.js";
 
 const INTERVAL_MS = 500;
@@ -9,7 +9,8 @@ const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
  * @param {import("../session.js").Session} session
  * @param {import("../fluid.js").Fluid} fluid
  */
-export function setUpStatus(session, { view, meter }) {
+export function setUpStatus(session, fluid) {
+  const { view, meter } = fluid;
   /** @type {import("../wire/messages.js").Frame | null} */
   let frame = null;
   let drawn = view.snapshot;
@@ -38,21 +39,22 @@ export function setUpStatus(session, { view, meter }) {
     const steps = WHOLE.format(frame.steps_per_second);
     const delay = meter.delay === null ? "" : `${Math.round(meter.delay)} ms`;
     const pace = state.paused ? ["paused"] : [`${steps} steps/s`, `${Math.round(fps)} fps`, delay];
-    write("status-fluid", [
-      vortices !== undefined && (frame.projection ? `${counted} at z = 0` : counted),
+    list("status-fluid", [
+      vortices !== undefined && (fluid.plane ? `${counted} at ${fluid.plane}` : counted),
+      shapeOf(state).length === 3 && vortices === undefined && shapeOf(state).join(" × "),
       state.clients > 1 && `${state.clients}\u00a0here`,
     ]);
-    write("status-speed", session.joined ? [state.backend, ...pace] : []);
+    list("status-speed", session.joined ? [state.backend, ...pace] : []);
 
     // The loops' labels are painted, so a screen reader needs them as text too.
-    write(
+    list(
       "readings",
       view.scene.loops.map(({ label }) => label),
     );
 
     if (byId("facts").closest("[hidden]")) return;
     const { time, length } = session.model?.units ?? {};
-    const sides = (state.lengths ?? state.size).map((side) => brief(side));
+    const sides = lengthsOf(state).map((side) => brief(side));
     const facts = {
       Time: quantity(brief(frame.time, 5), time),
       Step: WHOLE.format(frame.step),
@@ -74,11 +76,9 @@ export function setUpStatus(session, { view, meter }) {
 }
 
 /**
- * Unchanged text is left alone, which spares a layout and a screen reader's repeating it.
  * @param {string} id
  * @param {(string | false)[]} parts
  */
-function write(id, parts) {
-  const text = parts.filter(Boolean).join(" · ");
-  if (byId(id).textContent !== text) byId(id).textContent = text;
+function list(id, parts) {
+  write(byId(id), parts.filter(Boolean).join(" · "));
 }

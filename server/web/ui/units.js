@@ -2,6 +2,7 @@
 
 /** @type {Record<string, string>} */
 const RAISED = { "-": "⁻", ...Object.fromEntries([..."⁰¹²³⁴⁵⁶⁷⁸⁹"].map((small, n) => [n, small])) };
+const PREFIXES = [..."yzafpnum", "", ..."kMGTP"];
 
 /**
  * `um^2` as `µm²`. A pure number has no unit to show.
@@ -32,4 +33,14 @@ export function labelled(name, unit) {
  */
 export function quantity(number, unit) {
   return `${number} ${printed(unit).replace(/^1\//, "/")}`.trim();
+}
+
+/**
+ * The seconds in a unit of time such as `ms`, or 0 if it is none that is known.
+ * @param {string | null | undefined} unit
+ */
+export function secondsIn(unit) {
+  const prefix = /^(\p{L}?)s$/u.exec(unit ?? "")?.[1].replace(/[µμ]/, "u");
+  const index = PREFIXES.indexOf(prefix ?? "none");
+  return index < 0 ? 0 : Number(`1e${3 * (index - PREFIXES.indexOf(""))}`);
 }

@@ -2,14 +2,24 @@
 
 /** @typedef {number | boolean | [number, number] | "auto"} Value */
 /** @typedef {Record<string, Value>} Values */
-/** @typedef {{name: string, title: string, description: string}} Listing */
-/** @typedef {"slice" | "column"} Projection */
+/** @typedef {"slice" | "column" | "volume"} Projection */
+/** @typedef {"x" | "y" | "z"} Axis */
+/** @typedef {[real: number, imaginary: number]} Frequency */
 /** @typedef {{code: string, text: string}} Remark */
 /** @typedef {Remark & {wrong?: boolean, cure?: Values | null}} Warning */
 
 /**
  * @template Data
  * @typedef {{shape: number[], data: Data}} Tensor
+ */
+
+/**
+ * @typedef {object} Listing
+ * @property {string} name
+ * @property {string} title
+ * @property {string} description
+ * @property {string | null} [subject] its heading in the gallery
+ * @property {number | null} [dimensions]
  */
 
 /**
@@ -44,12 +54,24 @@
  * @property {string} text
  * @property {boolean} from_text whether a client sent the text
  * @property {number} components
+ * @property {string[]} [reservoirs] their names
+ * @property {1 | 2 | null} [spin] f, if the components are its states
  * @property {"density" | "phase" | "both" | "components"} view
  * @property {Parameter[]} parameters
  * @property {{of: string, title: string, label: string, when?: string | null}[] | null} [theory]
  * @property {string[]} [observables] the names of those that the model defines
  * @property {Record<string, string>} [units] by the name of what is measured
  * @typedef {Listing & ModelDetails} Model
+ */
+
+/**
+ * @typedef {object} Stage
+ * @property {"ground_state" | "time" | "time_of_flight" | "change"} kind
+ * @property {number} start
+ * @property {number} duration
+ * @property {Values} [set]
+ * @property {Values} [ramp]
+ * @property {boolean} [imprint]
  */
 
 /**
@@ -69,7 +91,11 @@
  * @property {number} clients
  * @property {boolean} [chosen] whether a client chose its model or values, or they were restored
  * @property {[number, number] | null} [stream] the wavevector that the picture's frame adds
- * @property {{model: string, progress: number} | null} [starting]
+ * @property {Projection | null} [projection] the one that suits a 3D fluid
+ * @property {{model: string, progress: number, search?: "ground_state" | "modes" | null} | null} [starting]
+ * @property {Stage[] | null} [stages] empty once a client's stage has replaced them
+ * @property {number | null} [stages_left] how many of them have yet to end
+ * @property {Frequency[] | null} [modes] those that `excite` can ring
  * @property {string | null} [saved] the title of a saved fluid that is not the running one
  * @property {Warning[]} warnings
  * @property {string | null} [model_error]
@@ -84,6 +110,22 @@
  */
 
 /**
+ * @typedef {object} FrameFinger
+ * @property {number | null} [client]
+ * @property {[number, number]} at
+ * @property {number} radius
+ * @property {number | null} [z] of a ball or a beam
+ * @property {[number, number, number] | null} [direction] of a beam
+ */
+
+/**
+ * @typedef {object} FrameLines
+ * @property {Tensor<Uint16Array>} points in 65535ths of the box
+ * @property {number[]} counts the points in each piece
+ * @property {number[] | null} [components]
+ */
+
+/**
  * @typedef {object} Frame
  * @property {number} frame
  * @property {number} epoch
@@ -94,7 +136,12 @@
  * @property {Projection | null} [projection] only in three dimensions
  * @property {number} full_scale
  * @property {FramePicture[]} pictures
- * @property {{client?: number | null, at: [number, number], radius: number}[]} fingers
+ * @property {Axis | null} [axis] along which a slice or a column is seen
+ * @property {number | null} [slice] where a slice lies, as a fraction of the box
+ * @property {{name: string, range: [number, number], values: Tensor<Uint8Array>}[] | null} [reservoirs]
+ * @property {Tensor<Uint8Array> | null} [spin]
+ * @property {FrameLines | null} [lines]
+ * @property {FrameFinger[]} fingers
  * @property {[client: number, input: number][]} inputs
  * @property {number | null} [history] the seconds that can be rewound
  * @property {number | null} [rewound] how far back this frame is
@@ -129,6 +176,17 @@
  */
 
 /**
+ * @typedef {object} Shape a picture of a mode
+ * @property {Tensor<Uint8Array>} change the real and imaginary parts of the density's, about 128
+ * @property {Tensor<Uint8Array>} density
+ * @property {number | null} [component]
+ * @property {Axis | null} [axis]
+ * @property {number | null} [slice]
+ */
+
+/** @typedef {{frequencies: Frequency[], shapes?: Shape[] | null}} Modes */
+
+/**
  * Each message by its type.
  * @typedef {object} Messages
  * @property {Welcome} welcome
@@ -154,4 +212,12 @@
  */
 export function shapeOf({ shape, grid }) {
   return shape?.length ? shape : grid;
+}
+
+/**
+ * The lengths of the box, likewise.
+ * @param {State} state
+ */
+export function lengthsOf({ lengths, size }) {
+  return lengths?.length ? lengths : size;
 }

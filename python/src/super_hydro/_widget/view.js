@@ -1,7 +1,7 @@
 import { Fluid, Session } from "../../../../server/web/mount.js";
 import { make } from "../../../../server/web/ui/dom.js";
-import { sliders, toolbar } from "./controls.js";
 import { KernelLink, tell } from "./link.js";
+import { panels } from "./panels.js";
 
 const NOTE_MS = 6000;
 const WAITING = "Waiting for the kernel…";
@@ -15,7 +15,7 @@ function render({ model, el: parent }) {
   const stage = make("div", { className: "stage", tabIndex: 0, ariaLabel: "The fluid" });
   const note = make("p", { className: "note", role: "status" }, WAITING);
   const root = make("div", { className: "super-hydro" }, stage, note);
-  // Arrow keys stir and slide, and the right button attracts, so the notebook must not take them.
+  // Arrow keys stir, and the right button attracts, so the notebook must not take them.
   root.addEventListener("keydown", (event) => {
     if (event.key.startsWith("Arrow")) event.stopPropagation();
   });
@@ -42,23 +42,17 @@ function render({ model, el: parent }) {
     (why) => {
       link.close();
       session.close();
-      controls.disabled = true;
+      controls.disable();
       say(why);
     },
   );
   const session = new Session(link, { report, resume: false });
   const fluid = new Fluid(stage, session);
-  const controls = make("fieldset", { disabled: true }, toolbar(session, fluid), sliders(session));
-  root.append(controls);
+  const controls = panels(session, fluid);
+  root.append(controls.element);
   link.on("notice", ({ text }) => report(text));
-  link.on("welcome", () => {
-    controls.disabled = false;
-    say("");
-  });
-  link.on("lost", () => {
-    controls.disabled = true;
-    say(WAITING);
-  });
+  link.on("welcome", () => say(""));
+  link.on("lost", () => say(WAITING));
   link.start();
 
   return () => {

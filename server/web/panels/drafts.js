@@ -1,6 +1,6 @@
 // Text that was typed in the editor, by the model's name. It outlasts the page.
 
-import { recall, remember } from "./storage.js";
+import { recall, remember } from "../ui/storage.js";
 
 /** @typedef {{text: string, base: string}} Draft `base` is the running text that it began from */
 /** @typedef {{name: string, title: string, text: string}} Edit */

@@ -1,32 +1,35 @@
 // One control for each row of the model's parameter table.
 
 import { throttle } from "../timing.js";
-import { brief, byId, make, onClick } from "./dom.js";
-import { toast } from "./messages.js";
+import { brief, make } from "../ui/dom.js";
 import { sliderScale } from "./slider-scale.js";
 import { readTyped } from "./typed-value.js";
-import { labelled, quantity } from "./units.js";
+import { labelled, quantity } from "../ui/units.js";
 
 /** @import { Session } from "../session.js" */
 /** @import { Parameter, Value } from "../wire/messages.js" */
 
 const SLIDER_INTERVAL_MS = 40;
 
-/** @param {Session} session */
-export function setUpControls(session) {
+/**
+ * @param {Session} session
+ * @returns the controls of the main parameters, and those of the others
+ */
+export function parameterControls(session) {
+  const [main, others] = [0, 1].map(() => make("div", { className: "controls" }));
   /** @type {Control[]} */
   let controls = [];
   session.link.on("model", ({ parameters }) => {
     controls = parameters.map((parameter) => new Control(parameter, session));
-    /** @param {boolean} main */
-    const rows = (main) =>
-      controls.filter((each) => each.parameter.main === main).map(({ row }) => row);
-    byId("main-controls").replaceChildren(...rows(true));
-    byId("other-controls").replaceChildren(...rows(false));
+    /** @param {boolean} isMain */
+    const rows = (isMain) =>
+      controls.filter((each) => each.parameter.main === isMain).map(({ row }) => row);
+    main.replaceChildren(...rows(true));
+    others.replaceChildren(...rows(false));
     for (const control of controls) control.refresh();
   });
   session.link.on("state", () => controls.forEach((control) => control.refresh()));
-  onClick("defaults", () => session.ask({ type: "reset", defaults: true }));
+  return { main, others };
 }
 
 class Control {
@@ -123,7 +126,7 @@ class Control {
     else if (text.trim()) {
       const typed = readTyped(text, this.parameter);
       if ("value" in typed) this.#set(typed.value);
-      else toast(typed.problem);
+      else this.#session.report(typed.problem);
     }
     this.#finish();
   }

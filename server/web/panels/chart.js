@@ -1,6 +1,6 @@
 import { context2d } from "../view/flat-painter.js";
 import { resize } from "../view/surface.js";
-import { brief, make } from "./dom.js";
+import { brief, icon, make, write } from "../ui/dom.js";
 
 /**
  * @typedef {object} Series
@@ -15,6 +15,13 @@ const COLOURS = ["#6fdcff", "#ffc15e", "#ff9ff0", "#8fa2ff"];
 const DIM = "#a9b7d0";
 /** A logarithmic plot shows this many decades under its peak. */
 const DECADES = 6;
+const DOWNLOAD = "M12 4v11M7.5 10.5L12 15l4.5-4.5M5 19.5h14";
+
+/**
+ * @typedef {object} Framing
+ * @property {number[]} [marks] places along the horizontal axis, each of which gets a faint line
+ * @property {number} [leastSpread] of the vertical axis
+ */
 
 /** A small line chart, with its latest values as text beneath it. */
 export class Chart {
@@ -24,34 +31,62 @@ export class Chart {
   #log;
   #anchors;
   #across;
+  #save;
+  /** @type {[Series[], Framing] | null} */
+  #shown = null;
 
   /**
    * @param {string} title
    * @param {string} across the horizontal axis's name
    * @param {"from zero" | "close" | "log"} scale `close` fits the data, and `log` is of both axes
+   * @param {() => unknown} onSave downloads its numbers
    */
-  constructor(title, across, scale) {
+  constructor(title, across, scale, onSave) {
     this.#log = scale === "log";
     this.#anchors = scale === "from zero" ? [0] : [];
     this.#across = across;
+    const ariaLabel = `Download ${title} as CSV`;
+    this.#save = make(
+      "button",
+      { ariaLabel, disabled: true, onclick: onSave },
+      icon(DOWNLOAD),
+      "CSV",
+    );
     this.element = make(
       "figure",
       {},
       make("figcaption", {}, title),
+      this.#save,
       this.#context.canvas,
       this.#key,
       this.#note,
+    );
+    new ResizeObserver(() => this.#shown && this.#draw(...this.#shown)).observe(
+      this.#context.canvas,
     );
   }
 
   /** @param {string} text a note under the chart, or "" for none */
   explain(text) {
-    if (this.#note.textContent !== text) this.#note.textContent = text;
+    write(this.#note, text);
     this.#note.hidden = !text;
   }
 
-  /** @param {Series[]} series */
-  show(series) {
+  /**
+   * @param {Series[]} series
+   * @param {Framing} [framing]
+   */
+  show(series, framing = {}) {
+    this.#shown = [series, framing];
+    this.#save.disabled = false;
+    this.#draw(series, framing);
+  }
+
+  /**
+   * @param {Series[]} series
+   * @param {Framing} framing
+   */
+  #draw(series, { marks = [], leastSpread = 0 }) {
     const context = this.#context;
     const { clientWidth: width, clientHeight: height } = context.canvas;
     if (width === 0) return;
@@ -79,7 +114,7 @@ export class Chart {
       measured.map(([x]) => x),
       0,
     );
-    const [least, top] = span([...measured.map(([, y]) => y), ...this.#anchors], 0.1);
+    const [least, top] = span([...measured.map(([, y]) => y), ...this.#anchors], 0.1, leastSpread);
     const bottom = this.#log ? Math.max(least, top - DECADES) : least;
 
     const em = height / 12.5;
@@ -91,14 +126,21 @@ export class Chart {
     };
     /** @param {number} value */
     const tick = (value) => brief(this.#log ? 10 ** value : value, this.#log ? 1 : 3);
+    /** Rounding error reads as 0. @type {(value: number, part: number) => number} */
+    const plain = (value, part) => (Math.abs(value) < part * (top - bottom) ? 0 : value);
     context.font = `${em}px Inter, system-ui, sans-serif`;
     context.textBaseline = "middle";
     context.fillStyle = "rgb(255 255 255 / 4%)";
     context.fillRect(plot.left, plot.top, plot.width, plot.height);
+    context.fillStyle = "rgb(255 255 255 / 22%)";
+    for (const mark of new Set(marks.filter((each) => left < each && each < right))) {
+      const x = plot.left + ((mark - left) / (right - left)) * plot.width;
+      context.fillRect(Math.round(x), plot.top, 1, plot.height);
+    }
     context.fillStyle = DIM;
     context.textAlign = "right";
-    context.fillText(tick(top), plot.left - em / 2, plot.top + em / 4, 3.3 * em);
-    context.fillText(tick(bottom), plot.left - em / 2, plot.top + plot.height - em / 4, 3.3 * em);
+    context.fillText(tick(plain(top, 1e-3)), plot.left - em / 2, plot.top + em / 4, 3.3 * em);
+    context.fillText(tick(plain(bottom, 1e-3)), plot.left - em / 2, plot.top + plot.height - em / 4, 3.3 * em);
     context.fillText(tick(right), plot.left + plot.width, height - 0.6 * em);
     context.textAlign = "center";
     context.fillText(this.#across, plot.left + plot.width / 2, height - 0.6 * em);
@@ -133,7 +175,7 @@ export class Chart {
     this.#key.replaceChildren(
       ...lines.map(({ label, points, guide, dotted, colour }) => {
         const latest = this.#log ? undefined : points.at(-1)?.[1];
-        const text = latest === undefined ? label : `${label} ${brief(latest, 4)}`;
+        const text = latest === undefined ? label : `${label} ${brief(plain(latest, 1e-7), 4)}`;
         const entry = make("span", { className: guide ? "theory" : dotted ? "dotted" : "" }, text);
         entry.style.color = colour;
         return entry;
@@ -171,11 +213,12 @@ function curveThrough(context, places) {
  * The least and the greatest, never equal.
  * @param {number[]} values
  * @param {number} least the least spread, as a part of the greatest value
+ * @param {number} [leastSpread] likewise, as a number
  */
-function span(values, least) {
+function span(values, least, leastSpread = 0) {
   if (values.length === 0) return [0, 1];
   const [low, high] = [Math.min(...values), Math.max(...values)];
   // A steady value must look steady, and not as its last digits magnified.
-  const slack = Math.max(0, least * Math.abs(high) - (high - low)) / 2;
+  const slack = Math.max(0, Math.max(leastSpread, least * Math.abs(high)) - (high - low)) / 2;
   return high > low || slack > 0 ? [low - slack, high + slack] : [low, low + 1];
 }
