@@ -18,12 +18,21 @@ const ATTRACTION = -0.35;
 const LOOP_SPACING = 0.004;
 const TAP = 0.02;
 
+/**
+ * How a 3D fluid is cut: the axis along which it is seen, a slice's place on that axis, and the
+ * box's lengths.
+ * @typedef {{axis: string, slice: number | null, lengths: number[]}} Section
+ */
+
 export class Tools {
+  /** @type {Section} */
+  section = { axis: "z", slice: null, lengths: [] };
+  /** @type {import("./volume/spatial-tools.js").SpatialTools | null} */
+  spatial = null;
   #session;
   #view;
   #meter;
   #onSceneChange;
-  #brushes;
   #lastTouch = 0;
 
   /**
@@ -37,7 +46,7 @@ export class Tools {
     this.#view = view;
     this.#meter = meter;
     this.#onSceneChange = onSceneChange;
-    this.#brushes = new Brushes(view, new RequestQueue((message) => session.ask(message)));
+    this.brushes = new Brushes(view, new RequestQueue((message) => session.ask(message)));
   }
 
   /**
@@ -48,6 +57,7 @@ export class Tools {
    * @returns {Stroke | null}
    */
   begin(tool, point, alternate) {
+    if (tool === "turn") return this.spatial?.turn(point) ?? null;
     const open = this.#openAxes();
     if (tool === "stir" || tool === "attract") {
       const strength = (tool === "attract") === alternate ? 1 : ATTRACTION;
@@ -77,18 +87,35 @@ export class Tools {
     if (tool === "boat") return this.#launch(nearest, open);
     if (tool === "loop") return this.#encircle(nearest, open);
     if (!this.#session.mayStir) return null;
-    if (tool === "cool") return this.#brushes.cool(nearest, open);
+    if (tool === "cool") return this.brushes.cool(nearest, open);
     if (tool === "wall" || tool === "erase") {
-      return this.#brushes.path((tool === "erase") === alternate ? "wall" : "erase", point, open);
+      return this.brushes.path((tool === "erase") === alternate ? "wall" : "erase", point, open);
     }
+    if (tool === "line") return this.spatial?.line(point, this.section) ?? null;
+    if (tool === "ring") return this.spatial?.ring(point, this.section) ?? null;
     if (distance(nearest, point) > 0) return null;
-    return tool === "pair" ? this.#brushes.pair(point) : this.#brushes.vortex(point, alternate);
+    if (tool === "soliton") return this.brushes.soliton(point);
+    return tool === "pair" ? this.brushes.pair(point) : this.brushes.vortex(point, alternate);
   }
 
   /** Whether the margins show periodic copies, along x and along y. */
   #openAxes() {
     const { snapshot, look } = this.#view;
-    return (snapshot ? openness(snapshot.picture, look.gain) : [0, 0]).map((part) => part > 0.5);
+    if (!snapshot || snapshot.kind) return [false, false];
+    return openness(snapshot.picture, look.gain).map((part) => part > 0.5);
+  }
+
+  /**
+   * The fields of a `touch` under a pointer.
+   * @param {Point} point
+   * @param {boolean[]} open
+   * @returns {object | null} null where it misses the box
+   */
+  #obstacle(point, open) {
+    const kind = this.#view.snapshot?.kind;
+    const at = kind === "volume" ? point : intoBox(point, open);
+    if (this.section.lengths.length === 3) return this.spatial?.obstacle(at, this.section) ?? null;
+    return { at: kind === "line" ? [at[0], 0.5] : at };
   }
 
   /**
@@ -108,12 +135,14 @@ export class Tools {
       // The margins show periodic copies, and these can be stirred too. Each copy gets a new
       // finger, or the old one would fly across the box.
       const copy = point.map((at, axis) => (open[axis] ? Math.floor(at) : 0)).join();
-      const at = intoBox(point, open);
-      if (down?.copy !== copy) {
+      const obstacle = this.#obstacle(point, open);
+      if (!obstacle || down?.copy !== copy) {
         lift();
-        down = { touch: ++this.#lastTouch, copy };
+        down = obstacle && { touch: ++this.#lastTouch, copy };
       }
-      link.send({ type: "touch", touch: down.touch, at, strength, input: this.#meter.stamp() });
+      if (!down) return;
+      const input = this.#meter.stamp();
+      link.send({ type: "touch", touch: down.touch, ...obstacle, strength, input });
     });
     move(start);
     return {

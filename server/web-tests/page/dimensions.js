@@ -1,33 +1,86 @@
 import assert from "node:assert/strict";
-import { openTab, untilPicture } from "../support/actions.js";
+import { componentColour, spinColour } from "../../web/view/tints.js";
+import { dragThrough, openTab, untilPicture } from "../support/actions.js";
 import { until } from "../support/browser.js";
 import { pageTest } from "../support/page-fixture.js";
+import { PAINTERS } from "../support/painters.js";
 
-pageTest("a volume shows as its column or its slice, and a line in three hues", async (fixture) => {
-  const observer = await fixture.prepare("ball");
-  const page = await fixture.open();
-  const lit = (now) => [now.brightness(0.25, 0.25), now.brightness(0.75, 0.75)].map((b) => b > 80);
-  await untilPicture(page, "both balls show", (now) => lit(now).join() === "true,true");
-  assert.match(await page.getAttribute("#legend", "aria-label"), /column density/);
+const viewport = { width: 640, height: 520 };
 
+/** Whether two colours differ only in brightness. */
+function isShadeOf(colour, expected) {
+  const [one, other] = [colour, expected].map((parts) =>
+    parts.map((part) => part / Math.hypot(...parts)),
+  );
+  return Math.hypot(...one.map((part, index) => part - other[index])) < 0.06;
+}
+
+async function showAlone(page, label) {
   await openTab(page, "View");
-  await page.getByLabel("Along z", { exact: true }).selectOption("slice");
+  await page.locator("#component").selectOption({ label });
   await page.click("#close-panel");
-  await untilPicture(page, "one ball is in the slice", (now) => lit(now).join() === "false,true");
+}
 
-  await observer.hold("thirds");
-  await untilPicture(page, "each component has a hue", (now) => {
-    const colours = [1 / 6, 1 / 2, 5 / 6].map((across) => now.colour(across, 0.5));
-    const gap = (one, other) => Math.hypot(...one.map((part, index) => part - other[index]));
-    return colours.every((one, index) => gap(one, colours[(index + 1) % 3]) > 60);
+pageTest("a soliton leaves a track whose slope is its velocity", async (fixture) => {
+  const observer = await fixture.prepare("channel", { speed: 2 });
+  const script = () => localStorage.setItem("super_hydro.1.axes", "false");
+  const page = await fixture.open("", { viewport, script });
+  await page.keyboard.press("2");
+  await page.keyboard.press("t");
+  // The plots fill the width, and a drag across a fifth of it gives 0.9 of the speed of sound.
+  await dragThrough(page, [160, 200], [200, 200], [224, 200]);
+  await untilPicture(page, "the density's curve dips there", (now) => {
+    const curve = now.where((red, green, blue) => green > 150 && blue > red + 80);
+    const lowest = curve.reduce((low, at) => (at[1] > low[1] ? at : low), [0, 0]);
+    return Math.abs(lowest[0] - 0.25) < 0.01;
   });
-  await openTab(page, "View");
-  assert.ok(await page.getByLabel("Along z", { exact: true }).isHidden());
-  await page.locator("#component").selectOption({ label: "Component 3" });
-  await page.click("#close-panel");
-  await untilPicture(page, "only the third shows", (now) => {
-    return now.brightness(1 / 2, 0.5) < 30 && now.brightness(5 / 6, 0.5) > 80;
+  for (let turn = 0; turn < 10; turn++) await observer.advance(2);
+  const end = 0.25 + (0.45 * observer.latest.frame.time) / 64;
+
+  await untilPicture(page, "the track runs from where it was placed to where it is", (now) => {
+    const darkest = [];
+    for (let down = 0.4; down < 1; down += 1 / now.height) {
+      const row = Array.from({ length: now.width }, (_, x) => now.brightness(x / now.width, down));
+      const least = Math.min(...row.slice(10, -10));
+      const isHistory = row[now.width - 60] > 80 && least > 15;
+      if (isHistory && least < 0.7 * row[now.width - 60])
+        darkest.push(row.indexOf(least) / now.width);
+    }
+    return (
+      darkest.length > 40 &&
+      Math.abs(darkest[2] - end) < 0.02 &&
+      Math.abs(darkest.at(-3) - 0.25) < 0.02
+    );
   });
+
+  await page.keyboard.press("s");
+  await page.mouse.move(480, 300);
+  await page.mouse.down();
+  await until("a finger is there", () => Math.abs(observer.touches[0]?.target[0] - 0.75) < 0.01);
+});
+
+pageTest("a line has a curve for each component, and can be refined", async (fixture) => {
+  const observer = await fixture.prepare("thirds");
+  const page = await fixture.open("", { viewport });
+  /** Where along the screen each component's curve is highest. */
+  const peaks = (now) =>
+    [0, 1, 2].map((index) => {
+      const own = componentColour(index, 3, "ocean");
+      const curve = now.where((...colour) =>
+        colour.every((part, i) => Math.abs(part - own[i]) < 10),
+      );
+      return curve[0]?.[0];
+    });
+  await untilPicture(page, "they peak in order", (now) => {
+    const [first, second, third] = peaks(now);
+    return first < second - 0.2 && second < third - 0.2;
+  });
+  await showAlone(page, "Component 3");
+  await untilPicture(
+    page,
+    "only the third shows",
+    (now) => peaks(now).map(Boolean).join() === "false,false,true",
+  );
 
   await openTab(page, "Model");
   await page.locator('#grid optgroup[label^="Same box"]').waitFor({ state: "attached" });
@@ -35,3 +88,41 @@ pageTest("a volume shows as its column or its slice, and a line in three hues", 
   await until("the line is finer", () => observer.state.shape.join() === "192");
   assert.deepEqual(observer.state.lengths, [48]);
 });
+
+for (const [painter, script] of PAINTERS) {
+  pageTest(
+    `${painter}: spin, its states and a reservoir have their legends' colours`,
+    async (fixture) => {
+      await fixture.prepare("spins");
+      const page = await fixture.open("", { script });
+      const legend = () => page.getAttribute("#legend", "aria-label");
+      const stripes = (now) => [1, 3, 5, 7].map((eighths) => now.colour(eighths / 8, 0.5));
+      const expected = [
+        spinColour(0, 0, 1),
+        spinColour(1, 0, 0),
+        spinColour(0, 1, 0),
+        spinColour(0, 0, -1),
+      ];
+      await untilPicture(page, "each stripe shows its direction", (now) =>
+        stripes(now).every((colour, index) => isShadeOf(colour, expected[index])),
+      );
+      assert.match(await legend(), /spin along z, from down to up/);
+
+      await page.keyboard.press("5");
+      await untilPicture(page, "up and down have their states' colours", (now) => {
+        const [up, , , down] = stripes(now);
+        return (
+          isShadeOf(up, componentColour(0, 3, "ocean")) &&
+          isShadeOf(down, componentColour(2, 3, "ocean"))
+        );
+      });
+      assert.match(await legend(), /m = \+1.*m = 0.*m = −1/);
+
+      await showAlone(page, "Reservoir pool");
+      await untilPicture(page, "the reservoir fills the upper half", (now) => {
+        return now.brightness(0.4, 0.25) > 100 && now.brightness(0.4, 0.75) < 20;
+      });
+      assert.match(await legend(), /reservoir pool, from 0 to [3-6]/);
+    },
+  );
+}

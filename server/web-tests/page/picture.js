@@ -3,15 +3,9 @@ import { isNear, openTab, untilPicture } from "../support/actions.js";
 import { densityColours, phaseColours } from "../../web/view/palettes.js";
 import { Pixels, until } from "../support/browser.js";
 import { pageTest } from "../support/page-fixture.js";
+import { PAINTERS } from "../support/painters.js";
 import { startProxy } from "../support/proxy.js";
 import { Observer } from "../support/observer.js";
-
-function withoutWebGl() {
-  const getContext = HTMLCanvasElement.prototype.getContext;
-  HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
-    return kind === "webgl2" ? null : getContext.call(this, kind, ...rest);
-  };
-}
 
 function matches(colour, palette, entry, tolerance = 12) {
   return colour.every((part, i) => Math.abs(part - palette[4 * entry + i]) < tolerance);
@@ -20,7 +14,7 @@ function matches(colour, palette, entry, tolerance = 12) {
 const extent = (values) => Math.max(...values) - Math.min(...values);
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
-for (const [painter, script] of [["WebGL2"], ["Canvas 2D", withoutWebGl]]) {
+for (const [painter, script] of PAINTERS) {
   pageTest(`${painter}: HelloWorld is upright`, async (fixture) => {
     const viewport = { width: 512, height: 256 };
     const page = await fixture.open("", { script, viewport });
@@ -251,7 +245,7 @@ pageTest("the plots show the server's numbers, even while paused", async (fixtur
   await page.locator("#plots").getByText("sound").waitFor();
 });
 
-for (const [painter, script] of [["WebGL2"], ["Canvas 2D", withoutWebGl]]) {
+for (const [painter, script] of PAINTERS) {
   pageTest(
     `${painter}: momentum space shows a stream's wavevector, beside the fluid`,
     async (fixture) => {

@@ -60,7 +60,7 @@ export class Observer {
     });
     await this.ask("pause");
     await this.ask("reset");
-    await until("a frame comes", () => this.latest.frame?.grid[0] === 96);
+    await until("a frame comes", () => this.latest.frame?.grid[0] === this.state.grid[0]);
   }
 
   /** Advances by a span of simulated time, however slow the machine is. */

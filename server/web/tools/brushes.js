@@ -1,7 +1,7 @@
-// The tools that change the fluid at a stroke: vortices, walls and cooling. Lengths here are
+// The tools that change the fluid at a stroke: vortices, solitons, walls and cooling. Lengths here are
 // fractions of the box's shorter side.
 
-import { clipLine, intoBox, sidesOf, wrap } from "../view/geometry.js";
+import { clamp, clipLine, intoBox, sidesOf, wrap } from "../view/geometry.js";
 
 /** @import { Point } from "../view/geometry.js" */
 /** @import { Stroke } from "../view/gestures.js" */
@@ -18,6 +18,8 @@ const MOST_POINTS = 256;
 const TAP = 0.025;
 /** The distance between a pair's vortices, in nodes. They are safe from each other, yet swift. */
 const PAIR_NODES = 14;
+/** A soliton's greatest velocity, against that of sound, and the part of the box's width that gives it. */
+const SOLITON = { fastest: 0.9, drag: 0.2 };
 
 export class Brushes {
   #view;
@@ -40,21 +42,17 @@ export class Brushes {
    */
   vortex(at, clockwise) {
     const mark = { x: at[0], y: at[1], charge: clockwise ? -1 : 1 };
-    const remove = this.#show({ kind: "vortices", vortices: [mark] });
     let [area, last] = [0, [0, 0]];
-    return {
-      move: (point) => {
+    return this.placing(
+      { kind: "vortices", vortices: [mark] },
+      (point) => {
         const next = this.#offset(at, point);
         area += (last[0] * next[1] - next[0] * last[1]) / 2;
         last = next;
         if (Math.abs(area) > TAP ** 2) mark.charge = Math.sign(area);
-        this.#view.redraw();
       },
-      end: (cancelled) => {
-        if (cancelled) remove();
-        else this.#queue.push(() => ({ type: "vortex", at, charge: mark.charge }), remove);
-      },
-    };
+      () => ({ type: "vortex", at, charge: mark.charge }),
+    );
   }
 
   /**
@@ -78,19 +76,71 @@ export class Brushes {
       }));
     };
     aim(0);
-    const remove = this.#show(brush);
-    return {
-      move: (point) => {
+    return this.placing(
+      brush,
+      (point) => {
         const [right, upwards] = this.#offset(centre, point);
         if (Math.hypot(right, upwards) < TAP) return;
         aim(Math.atan2(upwards, right));
         brush.arrow = [centre, point];
+      },
+      () => {
+        const [at, partner] = brush.vortices.map(({ x, y }) => [x, y]);
+        return { type: "vortex", at, partner };
+      },
+    );
+  }
+
+  /**
+   * A soliton where the press began. The further the pointer goes sideways, the faster it sets off.
+   * @param {Point} start
+   * @returns {Stroke}
+   */
+  soliton([x, y]) {
+    /** @type {Brush} */
+    const brush = {
+      kind: "outline",
+      points: [
+        [x, 0.5],
+        [x, 1],
+      ],
+    };
+    let velocity = 0;
+    return this.placing(
+      brush,
+      (point) => {
+        const isTap = Math.abs(this.#offset([x, y], point)[0]) < TAP;
+        const pull = isTap ? 0 : clamp((point[0] - x) / SOLITON.drag, -1, 1);
+        velocity = SOLITON.fastest * pull;
+        brush.arrow = isTap
+          ? undefined
+          : [
+              [x, y],
+              [x + SOLITON.drag * pull, y],
+            ];
+      },
+      () => ({ type: "soliton", at: [x, 0.5], velocity }),
+    );
+  }
+
+  /**
+   * A stroke that shows what it will place, and places it when the pointer lifts.
+   * @param {Brush} brush
+   * @param {(point: Point) => void} move
+   * @param {() => import("../wire/messages.js").Message | null} request null for nothing
+   * @returns {Stroke}
+   */
+  placing(brush, move, request) {
+    const remove = this.#show(brush);
+    return {
+      move: (point) => {
+        move(point);
         this.#view.redraw();
       },
       end: (cancelled) => {
-        const [at, partner] = brush.vortices.map(({ x, y }) => [x, y]);
-        if (cancelled) remove();
-        else this.#queue.push(() => ({ type: "vortex", at, partner }), remove);
+        const message = cancelled ? null : request();
+        if (message) this.#queue.push(() => message, remove);
+        else remove();
       },
     };
   }

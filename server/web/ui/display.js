@@ -1,21 +1,23 @@
 // The controls that choose how the fluid is shown.
 
 import { PALETTES } from "../view/palettes.js";
-import { shapeOf } from "../wire/messages.js";
 import { Radios, byId } from "./dom.js";
-import { drawSwatch, showLegend } from "./legend.js";
+import { drawSwatch, showLegend, subjectOf, subjectOptions, subjectValue } from "./legend.js";
+import { projectionBar } from "./projection-bar.js";
 import { recall, remember } from "./storage.js";
 
-/** @import { Choices, Fluid } from "../fluid.js" */
+/** @import { Choices } from "../choices.js" */
+/** @import { Fluid } from "../fluid.js" */
 
-/** Each checkbox's id, and the choice that it makes. */
+/** Each checkbox's id, the choice that it makes, and where that has an effect. */
 const SWITCHES = /** @type {const} */ ([
-  ["vortices", "vortices"],
-  ["trails", "trails"],
-  ["arrows", "arrows"],
-  ["walls", "walls"],
-  ["tracers", "tracers"],
-  ["server-tracers", "serverTracers"],
+  ["vortices", "vortices", ["plane", "slice", "volume"]],
+  ["trails", "trails", ["plane", "slice"]],
+  ["arrows", "arrows", ["plane", "slice", "column"]],
+  ["walls", "walls", ["plane", "slice", "column"]],
+  ["axes", "axes", ["line", "slice", "column", "volume", "units"]],
+  ["tracers", "tracers", ["plane", "slice", "column"]],
+  ["server-tracers", "serverTracers", ["plane", "slice", "column"]],
 ]);
 
 /**
@@ -25,34 +27,35 @@ const SWITCHES = /** @type {const} */ ([
 export function setUpDisplay(session, fluid) {
   const modes = new Radios("mode");
   const component = byId("component", HTMLSelectElement);
-  const projection = byId("projection", HTMLSelectElement);
+  const opaque = byId("opaque", HTMLSelectElement);
   const gain = byId("gain", HTMLInputElement);
   modes.onChange(() => fluid.choose({ mode: /** @type {Choices["mode"]} */ (modes.value) }));
-  component.addEventListener("input", () => {
-    fluid.choose({ component: component.value ? Number(component.value) : null });
-  });
-  projection.addEventListener("input", () => {
-    fluid.choose({ projection: /** @type {Choices["projection"]} */ (projection.value || null) });
+  component.addEventListener("input", () => fluid.choose(subjectOf(component.value)));
+  opaque.addEventListener("input", () => {
+    fluid.choose({ opaque: /** @type {Choices["opaque"]} */ (opaque.value || null) });
   });
   gain.addEventListener("input", () => fluid.choose({ gain: 2 ** gain.valueAsNumber }));
-  session.link.on("model", ({ components }) => {
-    byId("mode-components").hidden = byId("component-row").hidden = components < 2;
-    const names = Array.from({ length: components }, (_, index) => {
-      return components > 2 ? `Component ${index + 1}` : ["First", "Second"][index];
-    });
-    component.replaceChildren(
-      new Option("Total density", ""),
-      ...names.map((name, index) => new Option(name, String(index))),
-    );
-    component.value = String(fluid.choices.component ?? "");
+  session.link.on("model", (model) => {
+    component.replaceChildren(...subjectOptions(model));
+    component.value = subjectValue(fluid.choices);
+    byId("component-row").hidden = component.length < 2;
+    byId("mode-components").hidden = model.components < 2;
+    byId("mode-spin").hidden = !model.spin;
   });
-  session.link.on("state", (state) => (byId("projection-row").hidden = shapeOf(state).length < 3));
   fluid.addEventListener("change", () => {
-    modes.value = fluid.choices.mode;
-    component.value = String(fluid.choices.component ?? "");
-    showLegend(fluid, session.model?.units ?? {});
+    const { choices, space } = fluid;
+    modes.value = choices.mode;
+    component.value = subjectValue(choices);
+    byId("opaque-row").hidden = fluid.projection !== "volume";
+    const facts = [space, session.model?.units?.length && "units"];
+    for (const [id, , effective] of SWITCHES) {
+      const row = /** @type {HTMLElement} */ (byId(id).parentElement);
+      row.hidden = !effective.some((each) => facts.includes(each));
+    }
+    showLegend(byId("legend"), fluid, session.model);
   });
 
+  byId("tray").prepend(projectionBar(session, fluid));
   watchMargins(fluid.view);
   setUpPalette(fluid, modes);
   for (const [id, choice] of SWITCHES) {
@@ -94,15 +97,19 @@ function setUpPalette(fluid, modes) {
  * @param {import("../view/fluid-view.js").FluidView} view
  */
 function watchMargins(view) {
-  const ids = ["fluid", "open-help", "caption", "description", "tools", "dock", "legend"];
+  const [above, below] = [
+    ["open-help", "caption", "description", "timeline"],
+    ["dock", "legend", "projection-bar"],
+  ];
+  const ids = ["fluid", "tools", ...above, ...below];
+  /** @param {string} id */
+  const boundsOf = (id) => byId(id).getBoundingClientRect();
   const observer = new ResizeObserver(() => {
-    const [whole, button, caption, description, tools, dock, legend] = ids.map((id) => {
-      return byId(id).getBoundingClientRect();
-    });
+    const [whole, tools] = [boundsOf("fluid"), boundsOf("tools")];
     view.hidden = {
-      top: Math.max(button.bottom, caption.bottom, description.bottom) - whole.top,
-      bottom: whole.bottom - Math.min(dock.top, legend.top || Infinity),
-      left: tools.height > 2 * tools.width ? tools.right - whole.left : 0,
+      top: Math.max(...above.map((id) => boundsOf(id).bottom)) - whole.top,
+      bottom: whole.bottom - Math.min(...below.map((id) => boundsOf(id).top || Infinity)),
+      left: getComputedStyle(byId("tools")).position === "absolute" ? tools.right - whole.left : 0,
     };
     view.redraw();
   });

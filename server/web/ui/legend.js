@@ -1,47 +1,67 @@
 import { context2d } from "../view/flat-painter.js";
 import { PALETTE_SIZE, densityColours, partner, phaseColours } from "../view/palettes.js";
-import { brief, byId, make } from "./dom.js";
+import { componentColour, spinColour } from "../view/tints.js";
+import { brief, make } from "./dom.js";
 import { quantity } from "./units.js";
 
-const SWATCH = 48;
+/** @import { Fluid } from "../fluid.js" */
 
 /**
- * @param {import("../fluid.js").Fluid} fluid
- * @param {Record<string, string>} units
+ * A bar of colours, as RGBA bytes.
+ * @typedef {{colours: Uint8ClampedArray<ArrayBuffer>, labels: [low: string, name: string, high: string]}} Scale
  */
-export function showLegend({ choices, components, projection, fullScale, decades }, units) {
-  const { mode, palette, gain, component } = choices;
-  const unit = projection === "column" && units.length ? `1/${units.length}^2` : units.density;
-  const top = quantity(brief(fullScale / gain, 2), unit);
-  /** @param {number} index */
-  const nameOf = (index) =>
-    components > 2 ? `component ${index + 1}` : ["first", "second"][index];
-  const whose = component === null ? "" : `${nameOf(component)}'s `;
-  /** @param {string} name */
-  const seen = (name) =>
-    projection === "column" ? `column ${name}` : projection ? `${name} at z = 0` : name;
-  const density = { colours: densityColours(palette), labels: ["0", whose + seen("density"), top] };
-  const phase = { colours: phaseColours(), labels: ["0", whose + seen("phase"), "2π"] };
-  /** @param {number} index */
-  const one = (index) => ({
-    colours: densityColours(index === 1 ? partner(palette) : palette),
-    labels: ["0", nameOf(index), top],
-  });
-  const densest = { ...phase, labels: ["1", "densest component", String(components)] };
-  const mixture = components > 2 ? [densest] : [one(0), one(1)];
-  const power = { ...one(1), labels: [brief(10 ** -decades, 1), "atom share", "1"] };
-  const scales = {
-    relief: [density],
-    density: [density],
-    phase: [phase],
-    both: [phase],
-    components: component === null ? mixture : [one(component)],
-    momentum: [density, power],
-  }[mode];
 
-  const legend = byId("legend");
+const SWATCH = 48;
+const TURN = 2 * Math.PI;
+
+/**
+ * @param {number} index
+ * @param {import("../wire/messages.js").Model | null} model
+ */
+export function componentName(index, model) {
+  if (!model?.spin) {
+    return model?.components === 2 ? ["First", "Second"][index] : `Component ${index + 1}`;
+  }
+  const m = model.spin - index;
+  return `m = ${["−", "", "+"][Math.sign(m) + 1]}${Math.abs(m)}`;
+}
+
+/**
+ * What can be shown alone, as the options of a list.
+ * @param {import("../wire/messages.js").Model} model
+ */
+export function subjectOptions(model) {
+  const { components, reservoirs = [] } = model;
+  const indices = components > 1 ? [...Array(components).keys()] : [];
+  return [
+    new Option(components > 1 ? "Total density" : "The fluid", ""),
+    ...indices.map((index) => new Option(componentName(index, model), String(index))),
+    ...reservoirs.map((name) => new Option(`Reservoir ${name}`, `:${name}`)),
+  ];
+}
+
+/** @param {string} value of one of `subjectOptions` */
+export function subjectOf(value) {
+  const reservoir = value.startsWith(":") ? value.slice(1) : null;
+  return { reservoir, component: value && reservoir === null ? Number(value) : null };
+}
+
+/** @param {Fluid["choices"]} choices */
+export function subjectValue({ reservoir, component }) {
+  return reservoir === null ? String(component ?? "") : `:${reservoir}`;
+}
+
+/**
+ * @param {HTMLElement} legend
+ * @param {Fluid} fluid
+ * @param {import("../wire/messages.js").Model | null} model
+ */
+export function showLegend(legend, fluid, model) {
+  const scales = scalesOf(fluid, model);
   legend.ariaLabel = scales
-    .map(({ labels: [low, name, high] }) => `Colour shows ${name}, from ${low} to ${high}.`)
+    .map(({ labels: [low, name, high] }) => {
+      return `Colour shows ${name}${low || high ? `, from ${low} to ${high}` : ""}.`;
+    })
     .join(" ");
   legend.replaceChildren(
     ...scales.map(({ colours, labels }) => {
@@ -50,6 +70,89 @@ export function showLegend({ choices, components, projection, fullScale, decades
       return make("div", {}, bar, make("p", {}, ...labels.map((label) => make("span", {}, label))));
     }),
   );
+}
+
+/**
+ * @param {Fluid} fluid
+ * @param {import("../wire/messages.js").Model | null} model
+ * @returns {Scale[]}
+ */
+function scalesOf({ choices, components, space, range, decades, volume }, model) {
+  const { mode, palette, gain, component, reservoir, level, projection } = choices;
+  const units = model?.units ?? {};
+  const unit = space === "column" && units.length ? `1/${units.length}^2` : units.density;
+  /** @param {number} part of the palette's range */
+  const amount = (part) => quantity(brief((part * range[1]) / gain, 2), unit);
+  /** @param {number} index */
+  const nameOf = (index) =>
+    componentName(index, model).replace(/^\w/, (first) => first.toLowerCase());
+  const whose = component === null ? "" : `${nameOf(component)}${model?.spin ? " " : "'s "}`;
+  const seen = whose + (space === "column" ? "column " : "");
+  /** @type {(colours: Scale["colours"], name: string) => Scale} */
+  const densityScale = (colours, name) => ({ colours, labels: ["0", name, amount(1)] });
+  /** @type {Scale} */
+  let density = densityScale(densityColours(palette), `${seen}density`);
+  if (space === "volume" && projection === "surface") {
+    const colours = bar(() => componentColour(0, 1, palette));
+    density = { colours, labels: ["", `${whose}density ${amount(level)}`, ""] };
+  } else if (space === "volume" && volume?.showsHoles) {
+    const colour = componentColour(0, 1, palette);
+    const colours = bar((part) => colour.map((byte) => byte * Math.max(0.12, 1 - 1.1 * part)));
+    density = { colours, labels: ["empty", `${whose}density`, "full"] };
+  }
+  /** @type {Scale} */
+  const power = {
+    colours: densityColours(partner(palette)),
+    labels: [brief(10 ** -decades, 1), "atom share", "1"],
+  };
+  if (reservoir !== null) {
+    const [low, high] = range.map((end) => brief(end, 2));
+    /** @type {Scale} */
+    const own = { colours: power.colours, labels: [low, `reservoir ${reservoir}`, high] };
+    return mode === "momentum" ? [own, power] : [own];
+  }
+  if (mode === "momentum") return [density, power];
+  if (mode === "phase" || mode === "both") {
+    return [{ colours: phaseColours(), labels: ["0", `${seen}phase`, "2π"] }];
+  }
+  if (mode === "spin") {
+    const inPlane = bar((part) => spinColour(Math.cos(TURN * part), Math.sin(TURN * part), 0));
+    return [
+      {
+        colours: bar((part) => spinColour(0, 0, 2 * part - 1)),
+        labels: ["down", "spin along z", "up"],
+      },
+      { colours: inPlane, labels: ["0", "its angle from x", "2π"] },
+    ];
+  }
+  if (mode !== "components") return [density];
+
+  const shown = component === null ? [...Array(components).keys()] : [component];
+  /** @param {number} index */
+  const colourOf = (index) => componentColour(index, components, palette);
+  if (shown.length > 3) {
+    const ends = model?.spin ? [0, components - 1].map(nameOf) : ["1", String(components)];
+    const colours = bar((part) => colourOf(Math.floor(part * components)));
+    return [{ colours, labels: [ends[0], model?.spin ? "state" : "component", ends[1]] }];
+  }
+  return shown.map((index) => {
+    if (components < 3)
+      return densityScale(densityColours(index ? partner(palette) : palette), nameOf(index));
+    const colour = colourOf(index);
+    return densityScale(
+      bar((n) => colour.map((byte) => (byte * 1.3 * n) / (n + 0.15))),
+      nameOf(index),
+    );
+  });
+}
+
+/** @param {(part: number) => number[]} colourAt */
+function bar(colourAt) {
+  const colours = new Uint8ClampedArray(4 * PALETTE_SIZE);
+  for (let entry = 0; entry < PALETTE_SIZE; entry++) {
+    colours.set([...colourAt((entry + 0.5) / PALETTE_SIZE), 255], 4 * entry);
+  }
+  return colours;
 }
 
 /**
@@ -75,6 +178,7 @@ export function drawSwatch(canvas, mode, palette) {
     const colours = phased ? wheel : isSecond ? second : first;
     const entry = 4 * (Math.floor(level * PALETTE_SIZE) % PALETTE_SIZE);
     image.data.set(colours.subarray(entry, entry + 3), 4 * pixel);
+    if (mode === "spin") image.data.set(spinColour(x, y, 1 - 1.6 * Math.hypot(x, y)), 4 * pixel);
     image.data[4 * pixel + 3] = mode === "both" ? 255 * n ** 2 : 255;
   }
   Object.assign(canvas, { width: SWATCH, height: SWATCH });

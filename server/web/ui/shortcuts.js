@@ -40,6 +40,6 @@ export function setUpShortcuts() {
     event.preventDefault();
     // Whoever picks a tool by its key will aim and press it with keys too.
     if (control.closest("#tools")) fluid.focus();
-    if (!event.repeat || control.id === "step") control.click();
+    if (!event.repeat || control.matches("#step, #projection-bar *")) control.click();
   });
 }

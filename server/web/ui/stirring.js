@@ -1,13 +1,18 @@
 // The choice of tool, and a hint for each until it has been tried.
 
-import { TOOLS } from "../tools/catalogue.js";
-import { Radios, byId, icon, make, onClick } from "./dom.js";
+import { TOOLS, hintFor } from "../tools/catalogue.js";
+import { Radios, byId, icon, make, onClick, write } from "./dom.js";
 import { toast } from "./messages.js";
 import { askUser } from "./question.js";
 import { recall, remember } from "./storage.js";
 
 /** These do nothing that shows until time passes. */
 const NEED_TIME = ["stir", "attract", "boat"];
+/** In a volume, the tip stays and also says how to do what a plain drag does not. */
+const ALSO = {
+  mouse: { turn: "Scroll to zoom", other: "Right-drag turns" },
+  touch: { turn: "Pinch to zoom", other: "Two fingers turn" },
+};
 
 /**
  * @param {import("../session.js").Session} session
@@ -15,18 +20,48 @@ const NEED_TIME = ["stir", "attract", "boat"];
  */
 export function setUpStirring(session, fluid) {
   byId("tools").append(...TOOLS.map(toolButton));
+  const gesture = make("p", { id: "gesture", hidden: true });
+  byId("projection-bar").append(gesture);
   const choice = new Radios("tool");
   const used = new Set(TOOLS.map(({ name }) => name).filter((name) => recall(`used.${name}`)));
+  const also = ALSO[matchMedia("(pointer: coarse)").matches ? "touch" : "mouse"];
   const showHint = () => {
-    const tool = TOOLS.find(({ name }) => name === choice.value && !used.has(name));
-    const text = (session.joined && tool?.hint) || "";
+    const { space } = fluid;
+    const tool = TOOLS.find(({ name }) => name === fluid.tool);
+    const hint = (session.joined && tool && hintFor(tool, space)) || "";
+    const text = space === "volume" || used.has(fluid.tool) ? "" : hint;
     // The invitation to stir is acted out on the fluid. The others keep out of its way.
-    const isActed = choice.value === "stir" && fluid.choices.mode !== "momentum";
+    const isActed = fluid.tool === "stir" && fluid.choices.mode !== "momentum" && space === "plane";
     byId("hint").hidden = !text || !isActed;
     byId("tip").hidden = !text || isActed;
     byId("hint-text").textContent = isActed ? text : "";
     byId("tip").textContent = isActed ? "" : text;
+    gesture.hidden = space !== "volume";
+    write(
+      gesture,
+      gesture.hidden ? "" : `${hint} · ${fluid.tool === "turn" ? also.turn : also.other}`,
+    );
+    byId("fluid").dataset.tool = fluid.tool;
   };
+  const offerTools = () => {
+    const offered = fluid.offeredTools;
+    for (const input of choice.inputs) {
+      const [button, tool] = [
+        input.parentElement,
+        offered.find(({ name }) => name === input.value),
+      ];
+      if (button) button.hidden = !tool;
+      if (button && tool)
+        button.title = `${hintFor(tool, fluid.space)} (${tool.key.toUpperCase()})`;
+    }
+    if (!offered.some(({ name }) => name === fluid.tool)) fluid.tool = offered[0]?.name ?? "stir";
+    choice.value = fluid.tool;
+    byId("tools").hidden = offered.length === 0;
+    showHint();
+  };
+  offerTools();
+  fluid.addEventListener("space", offerTools);
+  session.link.on("welcome", offerTools);
   fluid.addEventListener("change", showHint);
   choice.onChange(() => {
     fluid.tool = choice.value;
@@ -35,7 +70,7 @@ export function setUpStirring(session, fluid) {
   fluid.view.addEventListener("draw", showHint, { once: true });
 
   fluid.addEventListener("press", () => {
-    const { tool } = fluid;
+    const tool = fluid.pressed;
     if (session.state?.paused && NEED_TIME.includes(tool) && byId("scrubber").hidden) {
       toast("The fluid is paused, so nothing moves.");
     }
@@ -51,14 +86,11 @@ export function setUpStirring(session, fluid) {
 }
 
 /** @param {import("../tools/catalogue.js").Tool} tool */
-function toolButton({ name, label, key, hint, needs, icon: path }) {
+function toolButton({ name, label, key, icon: path }) {
   const input = make("input", { type: "radio", name: "tool", value: name });
   input.checked = name === "stir";
   input.dataset.key = key;
-  const title = `${hint} (${key.toUpperCase()})`;
-  const button = make("label", { title }, input, icon(path), make("span", {}, label));
-  if (needs !== "watch") button.dataset.needs = needs;
-  return button;
+  return make("label", {}, input, icon(path), make("span", {}, label));
 }
 
 /**

@@ -10,7 +10,8 @@ import { CHARGE_COLOURS, SHADOW, drawVortices, stroke } from "./marks.js";
 /** @typedef {{points: Point[], radius: number}} Wall `radius` is in the box's shorter sides */
 /**
  * @typedef {({kind: "wall" | "erase" | "cool"} & Wall) |
- *   {kind: "vortices", vortices: Vortex[], arrow?: [Point, Point]}} Brush
+ *   {kind: "vortices", vortices: Vortex[], arrow?: [Point, Point]} |
+ *   {kind: "outline", points: Point[], arrow?: [Point, Point]}} Brush
  */
 
 const TURN = 2 * Math.PI;
@@ -53,6 +54,11 @@ export function drawBrush(overlay, brush) {
   if (brush.kind === "vortices") {
     for (const vortex of brush.vortices) drawSpin(overlay, vortex);
     drawVortices(overlay, brush.vortices);
+    if (brush.arrow) drawAim(overlay, ...brush.arrow);
+  } else if (brush.kind === "outline") {
+    context.beginPath();
+    for (const point of brush.points) context.lineTo(...boxToScreen(rect, ...point));
+    outline(context, CHARGE_COLOURS.positive, 1.5 * scale);
     if (brush.arrow) drawAim(overlay, ...brush.arrow);
   } else if (brush.kind !== "wall") {
     const [across, up] = brush.points[brush.points.length - 1];

@@ -3,7 +3,7 @@ import { BACKDROP, PALETTE_SIZE, densityColours, partner, phaseColours } from ".
 import { EMPTY, fullScale } from "./picture.js";
 
 /** @import { Rect } from "./geometry.js" */
-/** @import { Look, Picture } from "./picture.js" */
+/** @import { Picture, Style } from "./picture.js" */
 
 /** How far a slope towards the light lifts a pixel up the palette. */
 const RELIEF_SHADE = 0.45;
@@ -28,7 +28,7 @@ export class FlatPainter {
 
   /**
    * @param {Picture} picture
-   * @param {Look} look
+   * @param {Style} look
    * @param {Rect} rect where the box lies, in the canvas's own pixels
    */
   paint(picture, look, rect) {
@@ -37,7 +37,9 @@ export class FlatPainter {
       this.#image = new ImageData(width, height);
       Object.assign(this.#small.canvas, { width, height });
     }
-    if (picture.phase && (look.mode === "phase" || look.mode === "both")) {
+    if (picture.tints && look.mode === "tinted") {
+      this.#colourTints(picture, picture.tints, look);
+    } else if (picture.phase && (look.mode === "phase" || look.mode === "both")) {
       this.#colourPhase(picture, picture.phase, look);
     } else {
       this.#colourDensity(picture, look);
@@ -52,7 +54,7 @@ export class FlatPainter {
 
   /**
    * @param {Picture} picture
-   * @param {Look} look
+   * @param {Style} look
    */
   #colourDensity({ size: [width, height], density, second }, { mode, palette, gain }) {
     if (this.#palette !== palette) {
@@ -82,8 +84,27 @@ export class FlatPainter {
 
   /**
    * @param {Picture} picture
+   * @param {Uint32Array} tints
+   * @param {Style} look
+   */
+  #colourTints({ size: [width, height], density }, tints, { gain }) {
+    const bytes = this.#image.data;
+    const pixels = new Uint32Array(bytes.buffer);
+    const scale = gain / fullScale(density);
+    for (let ix = 0; ix < width; ix++) {
+      for (let iy = 0; iy < height; iy++) {
+        const n = density[ix * height + iy] * scale;
+        const to = (height - 1 - iy) * width + ix;
+        pixels[to] = tints[ix * height + iy];
+        bytes[4 * to + 3] = (255 * 1.3 * n) / (n + 0.15);
+      }
+    }
+  }
+
+  /**
+   * @param {Picture} picture
    * @param {Uint8Array} phase
-   * @param {Look} look
+   * @param {Style} look
    */
   #colourPhase({ size: [width, height], density }, phase, { mode, gain }) {
     const bytes = this.#image.data;

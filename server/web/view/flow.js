@@ -16,7 +16,7 @@ export class Flow {
   vy = 0;
 
   /**
-   * @param {{size: [number, number], grid: [number, number], bin: number}} shape
+   * @param {{size: [number, number], grid: number[], bin: number}} shape
    * @param {Float32Array} x indexed [ix, iy]
    * @param {Float32Array} y
    */

@@ -1,33 +1,55 @@
+import { drawFrame, drawScale, drawTitle } from "./axes.js";
 import { context2d } from "./flat-painter.js";
-import { clamp, fit, screenToBox } from "./geometry.js";
-import { MomentumPane, split } from "./momentum-pane.js";
+import { boxToScreen, fit, screenToBox } from "./geometry.js";
+import { GlPainter } from "./gl-painter.js";
+import { layOut } from "./layout.js";
+import { LinePlots } from "./line/line-plots.js";
+import { clipped } from "./marks.js";
+import { MomentumPane } from "./momentum-pane.js";
 import { paintable } from "./paintable.js";
 import { Scene } from "./scene.js";
 import { Surface, layer, resize } from "./surface.js";
 
-/** @import { Rect } from "./geometry.js" */
+/** @import { Point, Rect } from "./geometry.js" */
+/** @import { Overlay } from "./marks.js" */
+/** @import { Snapshot } from "./scene.js" */
+
+/**
+ * What draws volumes. It is loaded only when one is needed.
+ * @typedef {object} VolumeDrawer
+ * @property {(painter: GlPainter, snapshot: Snapshot, rect: Rect) => boolean} paint false if the
+ *   last painting has not finished, in which case it asks for another drawing
+ * @property {(overlay: Overlay, snapshot: Snapshot) => void} annotate
+ * @property {() => void} close
+ */
 
 /** The overlay's most pixels: one 4K screen. */
 const OVERLAY_BUDGET = 3840 * 2160;
 
 /**
  * Shows snapshots in an element, at their true aspect ratio. It knows nothing of where they come
- * from. It fires `draw` after each drawing and `resize` when its size changes.
+ * from. It fires `draw` after each drawing, and `resize` when its size or its painter changes.
  */
 export class FluidView extends EventTarget {
   /** @type {import("./picture.js").Look} */
   look = { mode: "relief", palette: "ocean", gain: 1 };
   /** @type {import("./scene.js").Layers} */
-  layers = { vortices: true, trails: true, arrows: false, walls: true, tracers: 0 };
+  layers = { vortices: true, trails: true, arrows: false, walls: true, tracers: 0, axes: false };
+  /** For the axes' titles, as people write them. */
+  units = { length: "", time: "", density: "" };
   scene = new Scene();
-  /** @type {import("./scene.js").Snapshot | null} */
+  /** @type {Snapshot | null} */
   snapshot = null;
   /** Shown beside the fluid in the momentum mode. @type {import("./momentum-pane.js").Momentum | null} */
   momentum = null;
-  /** The margins, in CSS pixels, that controls hide. A split view keeps out of them. */
+  /** @type {VolumeDrawer | null} */
+  volume = null;
+  /** @type {import("./layout.js").Margins} */
   hidden = { top: 0, bottom: 0, left: 0 };
   /** @type {MomentumPane | null} */
   #pane = null;
+  /** @type {LinePlots | null} */
+  #line = null;
   #surface;
   #overlay = context2d(layer());
   #observer;
@@ -40,7 +62,10 @@ export class FluidView extends EventTarget {
     this.element = element;
     this.#size = { width: element.clientWidth, height: element.clientHeight };
     element.append(this.#overlay.canvas);
-    this.#surface = new Surface(element, () => this.redraw());
+    this.#surface = new Surface(element, () => {
+      this.redraw();
+      this.dispatchEvent(new Event("resize"));
+    });
     this.#observer = new ResizeObserver(([{ contentRect }]) => {
       this.#size = contentRect;
       this.#draw();
@@ -49,8 +74,14 @@ export class FluidView extends EventTarget {
     this.#observer.observe(element);
   }
 
+  /** Where the box lies. For a line that is its plots, and for a volume the room that it turns in. */
+  get box() {
+    return this.#layout().box;
+  }
+
   get aspect() {
-    return this.snapshot?.aspect ?? 1;
+    const { snapshot, box } = this;
+    return snapshot?.kind ? box.width / box.height : (snapshot?.aspect ?? 1);
   }
 
   /** The width over the height of what `copyTo` copies. */
@@ -68,15 +99,28 @@ export class FluidView extends EventTarget {
    * @returns {[number, number]}
    */
   get pixels() {
-    return this.#pixelsWithin(this.#surface.painter.pixelBudget);
+    return this.pixelsWithin(this.#surface.painter.pixelBudget);
+  }
+
+  /**
+   * The element's pixels, or as many of them as a budget allows.
+   * @param {number} budget
+   * @returns {[number, number]}
+   */
+  pixelsWithin(budget) {
+    const { width, height } = this.#size;
+    const ratio = Math.min(devicePixelRatio, Math.sqrt(budget / (width * height)));
+    return [Math.max(1, Math.round(width * ratio)), Math.max(1, Math.round(height * ratio))];
   }
 
   /**
    * Shows a snapshot at the next screen refresh. Only the newest is kept.
-   * @param {import("./scene.js").Snapshot} snapshot
+   * @param {Snapshot} snapshot
    */
   show(snapshot) {
     this.snapshot = snapshot;
+    this.#line = snapshot.kind === "line" ? (this.#line ?? new LinePlots(this)) : null;
+    this.#line?.add(snapshot);
     this.redraw();
   }
 
@@ -86,12 +130,20 @@ export class FluidView extends EventTarget {
   }
 
   /**
-   * Where a pointer is, in box fractions. It may be outside the box.
+   * Where a pointer is, in fractions of `box`. It may be outside.
    * @param {{clientX: number, clientY: number}} event
    */
   pointOf({ clientX, clientY }) {
     const { left, top, width, height } = this.element.getBoundingClientRect();
     return screenToBox(this.#layout({ width, height }).box, clientX - left, clientY - top);
+  }
+
+  /**
+   * Where a point of `box` is in the element.
+   * @param {Point} point
+   */
+  screenOf(point) {
+    return boxToScreen(this.box, ...point);
   }
 
   /**
@@ -131,6 +183,7 @@ export class FluidView extends EventTarget {
   close() {
     cancelAnimationFrame(this.#request);
     this.#observer.disconnect();
+    this.volume?.close();
     this.#surface.close();
     this.#pane?.close();
     this.#overlay.canvas.remove();
@@ -139,31 +192,25 @@ export class FluidView extends EventTarget {
   #draw() {
     cancelAnimationFrame(this.#request);
     this.#request = 0;
-    const { snapshot, look, layers } = this;
+    const { snapshot } = this;
     const { width, height } = this.#size;
     if (!snapshot || width < 1 || height < 1) return;
-
-    const { painter } = this.#surface;
-    resize(painter.canvas, this.pixels);
-    painter.paint(...paintable(snapshot.picture, look), this.#boxOn(painter.canvas));
+    const { box: rect, pane, scale } = this.#layout();
+    if (!this.#paint(snapshot, rect)) return;
 
     const context = this.#overlay;
-    resize(context.canvas, this.#pixelsWithin(OVERLAY_BUDGET));
+    resize(context.canvas, this.pixelsWithin(OVERLAY_BUDGET));
     context.setTransform(context.canvas.width / width, 0, 0, context.canvas.height / height, 0, 0);
     context.clearRect(0, 0, width, height);
     context.lineCap = context.lineJoin = "round";
-    const { box: rect, pane } = this.#layout();
-    const scale = clamp(Math.sqrt(rect.width * rect.height) / 900, 0.75, 3);
-    this.scene.advance(snapshot, layers, look.gain);
-    context.save();
-    context.beginPath();
-    context.rect(rect.left, rect.top, rect.width, rect.height);
-    context.clip();
-    this.scene.draw({ context, rect, scale }, snapshot, layers, look.gain);
-    context.restore();
+    const overlay = { context, rect, scale };
+    if (this.#line) this.#line.draw(overlay, snapshot);
+    else if (snapshot.kind === "volume") this.volume?.annotate(overlay, snapshot);
+    else this.#annotatePlane(overlay, snapshot);
     if (pane && this.momentum) {
+      context.clearRect(pane.cover.left, pane.cover.top, pane.cover.width, pane.cover.height);
       this.#pane ??= new MomentumPane(context.canvas, () => this.redraw());
-      this.#pane.paint({ context, scale }, pane, this.momentum, look.palette);
+      this.#pane.paint({ context, scale }, pane, this.momentum, this.look.palette);
     } else {
       this.#pane?.close();
       this.#pane = null;
@@ -172,44 +219,58 @@ export class FluidView extends EventTarget {
   }
 
   /**
-   * Where the box lies, and momentum space if that is shown.
-   * @param {{width: number, height: number}} [size]
-   * @returns {{box: Rect, pane: import("./momentum-pane.js").Pane | null}}
+   * @param {Snapshot} snapshot
+   * @param {Rect} rect
+   * @returns {boolean} whether it could
    */
-  #layout({ width, height } = this.#size) {
-    if (this.look.mode !== "momentum") return { box: fit(width, height, this.aspect), pane: null };
-    return split({ width, height }, this.hidden, this.aspect);
+  #paint(snapshot, rect) {
+    const { painter } = this.#surface;
+    if (snapshot.kind === "volume") {
+      return painter instanceof GlPainter && (this.volume?.paint(painter, snapshot, rect) ?? false);
+    }
+    const line = this.#line;
+    const { left, top, width, height } = line?.historyIn(rect) ?? rect;
+    resize(painter.canvas, this.pixels);
+    const x = painter.canvas.width / this.#size.width;
+    const y = painter.canvas.height / this.#size.height;
+    const [picture, style] =
+      line?.history.paintable(this.look) ?? paintable(snapshot.picture, this.look);
+    painter.paint(picture, style, {
+      left: left * x,
+      top: top * y,
+      width: width * x,
+      height: height * y,
+    });
+    return true;
+  }
+
+  /**
+   * @param {Overlay} overlay
+   * @param {Snapshot} snapshot
+   */
+  #annotatePlane(overlay, snapshot) {
+    const { scene, layers, look } = this;
+    scene.advance(snapshot, layers, look.gain);
+    clipped(overlay, () => scene.draw(overlay, snapshot, layers, look.gain));
+    if (!layers.axes) return;
+    drawFrame(overlay);
+    snapshot.axes?.forEach(({ name, length }, axis) => {
+      drawScale(overlay, axis, -length / 2, length);
+      drawTitle(overlay, axis, name, this.units.length);
+    });
+  }
+
+  /** @param {{width: number, height: number}} [size] */
+  #layout(size = this.#size) {
+    const { kind, aspect = 1 } = this.snapshot ?? {};
+    const [isSplit, hasAxes] = [this.look.mode === "momentum", this.layers.axes];
+    return layOut(size, this.hidden, { kind, aspect, isSplit, hasAxes });
   }
 
   /** @returns {Rect} */
   #copied() {
     const { box, pane } = this.#layout();
-    return pane ? { left: 0, top: 0, width: this.#size.width, height: this.#size.height } : box;
-  }
-
-  /**
-   * @param {number} budget
-   * @returns {[number, number]}
-   */
-  #pixelsWithin(budget) {
-    const { width, height } = this.#size;
-    const ratio = Math.min(devicePixelRatio, Math.sqrt(budget / (width * height)));
-    return [Math.max(1, Math.round(width * ratio)), Math.max(1, Math.round(height * ratio))];
-  }
-
-  /**
-   * @param {HTMLCanvasElement} canvas
-   * @returns {Rect} in the canvas's own pixels
-   */
-  #boxOn(canvas) {
-    const { width, height } = this.#size;
-    const rect = this.#layout().box;
-    const [x, y] = [canvas.width / width, canvas.height / height];
-    return {
-      left: rect.left * x,
-      top: rect.top * y,
-      width: rect.width * x,
-      height: rect.height * y,
-    };
+    const isWhole = pane || this.snapshot?.kind || this.layers.axes;
+    return isWhole ? { left: 0, top: 0, width: this.#size.width, height: this.#size.height } : box;
   }
 }

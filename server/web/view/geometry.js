@@ -4,6 +4,16 @@
 /** @typedef {[number, number]} Point */
 /** @typedef {{left: number, top: number, width: number, height: number}} Rect */
 
+export const AXES = ["x", "y", "z"];
+
+/**
+ * The axes that run across and up a picture which is seen along another.
+ * @param {string} along
+ */
+export function axesAcross(along) {
+  return [0, 1, 2].filter((axis) => AXES[axis] !== along);
+}
+
 /**
  * The largest centred rectangle of the given shape.
  * @param {number} width

@@ -19,6 +19,12 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowD
 export class Gestures {
   /** Whether the arrow keys press as they move. If not they move a cursor, and Enter presses. */
   arrowsPress = () => true;
+  /** Whether they turn the view, which has no edge to stop at. */
+  arrowsTurn = () => false;
+  /** Whether a second finger cancels the first one's stroke, and both begin as alternate ones. */
+  pinches = () => false;
+  /** Where each finger on a touchscreen is. @type {Map<number, {point: Point, alternate: boolean}>} */
+  #fingers = new Map();
   /** @type {Map<number | "keyboard", Stroke>} */
   #strokes = new Map();
   /** @type {Set<string>} */
@@ -41,11 +47,7 @@ export class Gestures {
     const { element } = view;
     const options = { signal };
     element.addEventListener("pointerdown", (event) => this.#press(event), options);
-    element.addEventListener(
-      "pointermove",
-      (event) => this.#strokes.get(event.pointerId)?.move(view.pointOf(event)),
-      options,
-    );
+    element.addEventListener("pointermove", (event) => this.#move(event), options);
     for (const type of /** @type {const} */ ([
       "pointerup",
       "pointercancel",
@@ -67,7 +69,7 @@ export class Gestures {
 
   endAll() {
     this.#dropKeys();
-    for (const id of [...this.#strokes.keys()]) this.#end(id, true);
+    for (const id of [...this.#strokes.keys(), ...this.#fingers.keys()]) this.#end(id, true);
   }
 
   /** @param {PointerEvent} event */
@@ -76,10 +78,42 @@ export class Gestures {
     if (this.#view.isBeside(event)) return;
     this.#end(event.pointerId, true);
     this.#showCursor(false);
-    const stroke = this.#begin(this.#view.pointOf(event), event.button === 2 || event.shiftKey);
-    if (!stroke) return;
-    this.#strokes.set(event.pointerId, stroke);
-    this.#view.element.setPointerCapture(event.pointerId);
+    const isPinch = event.pointerType === "touch" && this.#fingers.size > 0 && this.pinches();
+    for (const [id, { point, alternate }] of isPinch ? [...this.#fingers] : []) {
+      if (alternate) continue;
+      this.#end(id, true);
+      this.#start(id, point, true, true);
+    }
+    const alternate = isPinch || event.button === 2 || event.shiftKey;
+    this.#start(
+      event.pointerId,
+      this.#view.pointOf(event),
+      alternate,
+      event.pointerType === "touch",
+    );
+  }
+
+  /**
+   * @param {number} id
+   * @param {Point} point
+   * @param {boolean} alternate
+   * @param {boolean} isFinger
+   */
+  #start(id, point, alternate, isFinger) {
+    const stroke = this.#begin(point, alternate);
+    if (stroke) this.#strokes.set(id, stroke);
+    if (isFinger) this.#fingers.set(id, { point, alternate });
+    if (stroke) this.#view.element.setPointerCapture(id);
+  }
+
+  /** @param {PointerEvent} event */
+  #move(event) {
+    const [stroke, finger] = [
+      this.#strokes.get(event.pointerId),
+      this.#fingers.get(event.pointerId),
+    ];
+    if (finger) finger.point = this.#view.pointOf(event);
+    stroke?.move(this.#view.pointOf(event));
   }
 
   /**
@@ -89,6 +123,8 @@ export class Gestures {
   #end(id, cancelled) {
     const stroke = this.#strokes.get(id);
     this.#strokes.delete(id);
+    if (id !== KEYBOARD) this.#fingers.delete(id);
+    else if (this.arrowsTurn()) this.#keyPoint = [0.5, 0.5];
     stroke?.end(cancelled);
   }
 
@@ -140,10 +176,10 @@ export class Gestures {
       let [x, y] = this.#keyPoint;
       for (const key of this.#heldKeys) {
         const [right, up] = ARROWS[key] ?? [0, 0];
-        x = clamp(x + (right * distance) / this.#view.aspect, 0, 1);
-        y = clamp(y + up * distance, 0, 1);
+        x += (right * distance) / this.#view.aspect;
+        y += up * distance;
       }
-      this.#keyPoint = [x, y];
+      this.#keyPoint = this.arrowsTurn() ? [x, y] : [clamp(x, 0, 1), clamp(y, 0, 1)];
       this.#showCursor(!this.arrowsPress());
       this.#strokes.get(KEYBOARD)?.move(this.#keyPoint);
       this.#glide(now);

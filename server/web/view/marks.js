@@ -11,6 +11,7 @@ import { EMPTY, nearestPixel, totalDensity } from "./picture.js";
  * @property {number} y
  * @property {number} radius in box widths
  * @property {boolean} mine
+ * @property {Point} [slant] the way that a beam runs in the picture, if it is not seen end on
  */
 /** @typedef {{x: number, y: number, heading: number, wake: Point[]}} Boat */
 /** @typedef {{points: Point[], closed: boolean, label: string}} Loop */
@@ -134,14 +135,43 @@ export function drawVortices({ context, rect, scale }, vortices) {
  * @param {Overlay} overlay
  * @param {Finger[]} fingers
  */
-export function drawFingers({ context, rect, scale }, fingers) {
-  for (const { x, y, radius, mine } of fingers) {
+export function drawFingers(overlay, fingers) {
+  const { context, rect, scale } = overlay;
+  for (const { x, y, radius, mine, slant } of fingers) {
+    const [across, down] = boxToScreen(rect, x, y);
     context.beginPath();
-    context.arc(...boxToScreen(rect, x, y), Math.max(8 * scale, radius * rect.width), 0, TURN);
-    context.setLineDash(mine ? [] : [5 * scale, 6 * scale]);
-    stroke(context, mine ? "rgb(255 255 255 / 55%)" : "#ffe9a8", (mine ? 1.2 : 2) * scale);
+    context.arc(across, down, Math.max(8 * scale, radius * rect.width), 0, TURN);
+    if (slant) {
+      const [right, up] = slant.map((part) => part * Math.max(rect.width, rect.height));
+      context.moveTo(across - right, down + up);
+      context.lineTo(across + right, down - up);
+    }
+    strokeFinger(overlay, mine);
   }
+}
+
+/**
+ * Strokes a finger's outline. Other people's are dashed.
+ * @param {Overlay} overlay
+ * @param {boolean} mine
+ */
+export function strokeFinger({ context, scale }, mine) {
+  context.setLineDash(mine ? [] : [5 * scale, 6 * scale]);
+  stroke(context, mine ? "rgb(255 255 255 / 55%)" : "#ffe9a8", (mine ? 1.2 : 2) * scale);
   context.setLineDash([]);
+}
+
+/**
+ * @param {Overlay} overlay
+ * @param {() => void} draw what is to be kept within its rectangle
+ */
+export function clipped({ context, rect }, draw) {
+  context.save();
+  context.beginPath();
+  context.rect(rect.left, rect.top, rect.width, rect.height);
+  context.clip();
+  draw();
+  context.restore();
 }
 
 /**

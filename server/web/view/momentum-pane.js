@@ -1,9 +1,12 @@
 // Momentum space, shown beside the fluid so that it can be watched while the fluid is stirred.
 
+import { AXIS_LINE, AXIS_TEXT, AXIS_TITLE, drawFrame, drawScale, useAxisFont } from "./axes.js";
 import { boxToScreen, clamp, fit, fitIn } from "./geometry.js";
-import { stroke } from "./marks.js";
+import { drawFilledCurve } from "./line/curves.js";
+import { clipped, stroke } from "./marks.js";
 import { partner } from "./palettes.js";
 import { Surface, resize } from "./surface.js";
+import { componentColour } from "./tints.js";
 
 /** @import { Point, Rect } from "./geometry.js" */
 
@@ -24,19 +27,16 @@ const FILL = 0.82;
 /** Pixels darker than this, out of 255, may be cropped away. */
 const FAINT = 60;
 const MOST_ZOOM = 4;
+const LINE_ASPECT = 1.5;
 
 /**
  * Halves a view, the way that shows the most of a box of this shape and of a square.
  * @param {{width: number, height: number}} size
- * @param {{top: number, bottom: number, left: number}} hidden the margins that controls hide
+ * @param {Rect} clear the part of it that no controls hide
  * @param {number} aspect
- * @returns {{box: Rect, pane: Pane}}
+ * @returns {{room: Rect, pane: Pane}} the room is the fluid's
  */
-export function split({ width, height }, hidden, aspect) {
-  // In a cramped view it is better to lie under the controls than to vanish.
-  const yielded = Math.min(1, (0.45 * height) / (hidden.top + hidden.bottom || 1));
-  const [left, top] = [hidden.left, yielded * hidden.top];
-  const [across, down] = [width - left, height - top - yielded * hidden.bottom];
+export function split({ width, height }, { left, top, width: across, height: down }, aspect) {
   /** @type {(across: number, down: number) => number} */
   const shown = (across, down) => fit(across, down, aspect).width * Math.min(across, down);
   const isRow = shown(across / 2, down) >= shown(across, down / 2);
@@ -47,7 +47,7 @@ export function split({ width, height }, hidden, aspect) {
   const cover = isRow
     ? { left: room.left, top: 0, width: half.width, height }
     : { left: 0, top: room.top, width, height: height - room.top };
-  return { box: fitIn({ ...half, left, top }, aspect), pane: { cover, room } };
+  return { room: { ...half, left, top }, pane: { cover, room } };
 }
 
 /**
@@ -137,11 +137,16 @@ export class MomentumPane {
     const budget = painter.pixelBudget / 2;
     const ratio = Math.min(devicePixelRatio, Math.sqrt(budget / (cover.width * cover.height)));
     resize(painter.canvas, [Math.ceil(cover.width * ratio), Math.ceil(cover.height * ratio)]);
-    const rect = plotIn(room, (picture.size[0] * step[0]) / (picture.size[1] * step[1]));
+    const isLine = picture.size[1] === 1;
+    const rect = plotIn(
+      room,
+      isLine ? LINE_ASPECT : (picture.size[0] * step[0]) / (picture.size[1] * step[1]),
+    );
     const [x, y] = [painter.canvas.width / cover.width, painter.canvas.height / cover.height];
     painter.paint(
       picture,
-      { mode: "density", palette: partner(palette), gain: 1 },
+      // A line's curve is drawn over an empty plot.
+      { mode: "density", palette: partner(palette), gain: isLine ? 0 : 1 },
       {
         left: (rect.left - cover.left) * x,
         top: (rect.top - cover.top) * y,
@@ -149,7 +154,10 @@ export class MomentumPane {
         height: rect.height * y,
       },
     );
-    drawAxes({ context, rect, scale }, momentum);
+    const plot = { context, rect, scale };
+    const colour = componentColour(1, 2, palette);
+    if (isLine) clipped(plot, () => drawFilledCurve(plot, picture, picture.density, 1, colour));
+    drawAxes(plot, momentum);
   }
 
   close() {
@@ -172,64 +180,37 @@ function plotIn({ left, top, width, height }, aspect) {
  * @param {import("./marks.js").Overlay} overlay
  * @param {Momentum} momentum
  */
-function drawAxes({ context, rect, scale }, { picture: { size }, first, step }) {
+function drawAxes(overlay, { picture: { size }, first, step }) {
+  const { context, rect, scale } = overlay;
   const { left, top, width, height } = rect;
-  const em = 13 * Math.max(0.85, scale);
-  /** @type {(k: number, axis: number) => number} */
-  const fraction = (k, axis) => (k - first[axis]) / (step[axis] * size[axis]);
-  context.font = `${em}px Inter, system-ui, sans-serif`;
-  context.fillStyle = "#a9b7d0";
-  context.textBaseline = "middle";
+  const isLine = size[1] === 1;
+  drawFrame(overlay);
+  for (const axis of isLine ? [0] : [0, 1])
+    drawScale(overlay, axis, first[axis], step[axis] * size[axis]);
+  const em = useAxisFont(overlay);
   context.beginPath();
-  context.rect(left, top, width, height);
-  for (const axis of [0, 1]) {
-    context.textAlign = axis === 0 ? "center" : "right";
-    for (const k of ticks(first[axis], step[axis] * size[axis])) {
-      const text = String(k).replace("-", "−");
-      const along = fraction(k, axis);
-      const [x, y] = axis === 0 ? boxToScreen(rect, along, 0) : boxToScreen(rect, 0, along);
-      const [right, down] = axis === 0 ? [0, em] : [-em, 0];
-      context.moveTo(x, y);
-      context.lineTo(x + 0.3 * right, y + 0.3 * down);
-      context.fillText(text, x + 0.6 * right, y + 1.1 * down);
-    }
-  }
-  const rest = [0, 1].map((axis) => fraction(0, axis));
-  if (rest.every((along) => along > 0 && along < 1)) {
+  const rest = [0, 1].map((axis) => -first[axis] / (step[axis] * size[axis]));
+  if (!isLine && rest.every((along) => along > 0 && along < 1)) {
     const [x, y] = boxToScreen(rect, rest[0], rest[1]);
     context.moveTo(left, y);
     context.lineTo(left + width, y);
     context.moveTo(x, top);
     context.lineTo(x, top + height);
   }
-  stroke(context, "rgb(255 255 255 / 30%)", scale);
+  stroke(context, AXIS_LINE, scale);
   context.textAlign = "center";
-  context.fillStyle = "#eef4ff";
-  const title = width > 24 * em ? "Momentum: at rest at the cross, faster outwards" : "Momentum";
+  context.fillStyle = AXIS_TITLE;
+  const title =
+    width > 24 * em && !isLine ? "Momentum: at rest at the cross, faster outwards" : "Momentum";
   context.fillText(title, left + width / 2, top - em);
-  context.fillStyle = "#a9b7d0";
+  context.fillStyle = AXIS_TEXT;
   for (const [axis, x, y] of /** @type {const} */ ([
     ["x", left + width - 1.4 * em, top + height - em],
     ["y", left + em, top + em],
-  ])) {
+  ]).slice(0, isLine ? 1 : 2)) {
     context.font = `${em}px Inter, system-ui, sans-serif`;
     context.fillText("k", x, y);
     context.font = `${0.75 * em}px Inter, system-ui, sans-serif`;
     context.fillText(axis, x + 0.55 * em, y + 0.3 * em);
   }
-}
-
-/**
- * Round numbers along an axis, clear of its ends.
- * @param {number} start
- * @param {number} length
- */
-function ticks(start, length) {
-  const decade = 10 ** Math.floor(Math.log10(length / 4.4));
-  const gap = decade * ([5, 2, 1].find((digit) => digit * decade <= length / 4.4) ?? 1);
-  const first = Math.ceil((start + 0.025 * length) / gap);
-  const last = Math.floor((start + 0.975 * length) / gap);
-  return Array.from({ length: last - first + 1 }, (_, i) =>
-    Number(((first + i) * gap).toPrecision(3)),
-  );
 }

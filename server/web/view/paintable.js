@@ -1,9 +1,10 @@
 // What a painter is given, to show a picture in a look.
 
 import { partner } from "./palettes.js";
-import { fullScale, pixelMap } from "./picture.js";
+import { fullScale, partsOf, pixelMap } from "./picture.js";
+import { componentColour, mixtureTints, packed, spinTints } from "./tints.js";
 
-/** @import { Look, Picture } from "./picture.js" */
+/** @import { Look, Picture, Style } from "./picture.js" */
 
 /** The first fluid's phase shows until the second is this much denser, so an even mix is not speckled. */
 const OUTWEIGHS = 2;
@@ -12,25 +13,59 @@ const OUTWEIGHS = 2;
  * A look falls back to plain density until pictures bring what it needs.
  * @param {Picture} picture
  * @param {Look} look
- * @returns {[Picture, Look]}
+ * @returns {[Picture, Style]}
  */
 export function paintable(picture, look) {
   const { mode, palette } = look;
-  if (mode === "components") {
-    if (picture.second) return [picture, look];
-    const { hues } = picture;
-    if (hues)
-      return [
-        { ...picture, phase: hues },
-        { ...look, mode: "both" },
-      ];
-    const own = picture.component === 1 ? partner(palette) : palette;
-    return [picture, { ...look, mode: "relief", palette: own }];
+  if (picture.isReservoir) {
+    return [
+      picture,
+      { mode: mode === "relief" ? mode : "density", palette: partner(palette), gain: 1 },
+    ];
   }
+  if (mode === "components") return mixture(picture, look);
   const whole = merged(picture);
+  if (mode === "spin" && picture.spin) {
+    return [
+      { ...whole, tints: spinTints(picture.spin) },
+      { ...look, mode: "tinted" },
+    ];
+  }
   if (mode === "momentum") return [whole, { ...look, mode: "relief" }];
-  if (mode === "relief" || mode === "density") return [whole, look];
-  return whole.phase ? [tilted(whole, whole.phase), look] : [whole, { ...look, mode: "density" }];
+  if (mode === "relief") return [whole, { ...look, mode }];
+  if (mode === "density" || mode === "spin" || !whole.phase)
+    return [whole, { ...look, mode: "density" }];
+  return [tilted(whole, whole.phase), { ...look, mode }];
+}
+
+/**
+ * Each component in its own colour. In a plane, each of two has a whole palette.
+ * @param {Picture} picture
+ * @param {Look} look
+ * @returns {[Picture, Style]}
+ */
+function mixture(picture, look) {
+  const { palette, components = 2 } = look;
+  const densities = partsOf(picture).map(({ density }) => density);
+  if (picture.second && picture.size.length < 3) return [picture, { ...look, mode: "components" }];
+  if (densities.length > 1) {
+    const tints = mixtureTints(densities, palette);
+    return [
+      { ...merged(picture), tints },
+      { ...look, mode: "tinted" },
+    ];
+  }
+  const { component } = picture;
+  if (components > 2 && component != null) {
+    const colour = packed(componentColour(component, components, palette));
+    const tints = new Uint32Array(picture.density.length).fill(colour);
+    return [
+      { ...picture, tints },
+      { ...look, mode: "tinted" },
+    ];
+  }
+  const own = component === 1 ? partner(palette) : palette;
+  return [picture, { ...look, mode: "relief", palette: own }];
 }
 
 /**
@@ -56,18 +91,21 @@ function merged(picture) {
  * @param {Uint8Array} atRest
  * @returns {Picture}
  */
-function tilted(picture, atRest) {
+export function tilted(picture, atRest) {
   const { tilt, size } = picture;
-  if (!tilt?.some(Boolean)) return picture;
-  const [across, up] = size.map((side, axis) => {
+  if (!tilt?.some(Boolean)) return { ...picture, phase: atRest };
+  const [across, up] = tilt.map((turns, axis) => {
     const { scale, offset } = pixelMap(picture, axis);
-    return Int32Array.from({ length: side }, (_, index) =>
-      Math.round(256 * tilt[axis] * ((index - offset) / scale - 0.5)),
+    return Int32Array.from({ length: size[axis] }, (_, index) =>
+      Math.round(256 * turns * ((index - offset) / scale - 0.5)),
     );
   });
   const phase = new Uint8Array(atRest.length);
+  const depth = size[2] ?? 1;
   for (let ix = 0, at = 0; ix < size[0]; ix++) {
-    for (let iy = 0; iy < size[1]; iy++, at++) phase[at] = atRest[at] + across[ix] + up[iy];
+    for (let iy = 0; iy < size[1]; iy++) {
+      for (let iz = 0; iz < depth; iz++, at++) phase[at] = atRest[at] + across[ix] + up[iy];
+    }
   }
   return { ...picture, phase };
 }

@@ -1,27 +1,42 @@
 import { clamp, wrap } from "./geometry.js";
 
+/** @typedef {{density: Uint8Array | Uint16Array, phase: Uint8Array | null}} Part one component */
+
 /**
- * A quantised snapshot of the field. Its arrays are indexed [ix, iy], iy fastest, y upwards.
+ * A quantised snapshot of the field. Its arrays are indexed [ix, iy], or [ix, iy, iz] in a volume,
+ * with the last index fastest and y upwards.
  * @typedef {object} Picture
- * @property {[number, number]} size pixels along x and y
- * @property {[number, number]} grid nodes along x and y
+ * @property {number[]} size pixels along each axis
+ * @property {number[]} grid nodes along each axis
  * @property {number} bin nodes to a pixel, along each side
  * @property {Uint8Array | Uint16Array} density its type's largest value is the full scale
  * @property {Uint8Array | null} phase in 256ths of a turn
  * @property {Uint8Array | Uint16Array | null} second another component's density, of the same type
  * @property {Uint8Array | null} [secondPhase]
- * @property {Uint8Array} [hues] which of three or more components is densest, as a phase
+ * @property {Part[]} [parts] three or more components, of which `density` is then the total
+ * @property {Uint8Array} [spin] all of Fx, then of Fy, then of Fz, with 128 for 0
+ * @property {Uint32Array} [tints] a colour for each pixel, as RGBA
  * @property {number | null} [component] the one that it shows, if it leaves another out
- * @property {[number, number]} [tilt] the turns of phase across the box and up it that a stream adds
+ * @property {boolean} [isReservoir] `density` is a reservoir's
+ * @property {number[]} [tilt] the turns of phase across the box and up it that a stream adds
  * @property {boolean} [bounded] it has no periodic copies
  */
 
 /**
- * How a picture is coloured.
+ * How a picture is to be shown.
  * @typedef {object} Look
- * @property {"relief" | "density" | "phase" | "both" | "components" | "momentum"} mode
+ * @property {"relief" | "density" | "phase" | "both" | "components" | "spin" | "momentum"} mode
  * @property {string} palette
  * @property {number} gain the full scale, over the density at the top of the palette
+ * @property {number} [components] how many the fluid has
+ */
+
+/**
+ * How a painter colours a picture.
+ * @typedef {object} Style
+ * @property {"relief" | "density" | "phase" | "both" | "components" | "tinted"} mode
+ * @property {string} palette
+ * @property {number} gain as in a Look
  */
 
 /** Below this part of the palette's range there is too little fluid for a phase to mean much. */
@@ -33,8 +48,19 @@ export function fullScale(density) {
 }
 
 /**
+ * Each component that a picture holds.
+ * @param {Picture} picture
+ * @returns {Part[]}
+ */
+export function partsOf({ parts, density, phase, second, secondPhase = null }) {
+  return (
+    parts ?? [{ density, phase }, ...(second ? [{ density: second, phase: secondPhase }] : [])]
+  );
+}
+
+/**
  * The scale and offset that turn a box fraction into a pixel index, whole at pixel centres.
- * @param {{grid: [number, number], bin: number}} sampled
+ * @param {{grid: number[], bin: number}} sampled
  * @param {number} axis
  */
 export function pixelMap({ grid, bin }, axis) {

@@ -20,11 +20,26 @@ import { followVortices } from "./trails.js";
  * @property {marks.Finger[]} fingers
  * @property {Vortex[] | null} vortices
  * @property {Float32Array | null} tracers x and y of each in turn, if the server moves them
+ * @property {"line" | "volume"} [kind] absent for a plane
+ * @property {import("./axes.js").Axis[]} [axes] those of the picture
+ * @property {number} [fullScale] what the picture's largest value stands for
+ * @property {number} [floor] what 0 stands for, in a reservoir
+ * @property {number} [pace] simulated time for each second
+ * @property {boolean} [isRewound]
+ * @property {VortexLine[]} [lines] in a volume
+ * @property {Obstacle[]} [obstacles] the fingers in a volume
+ */
+
+/** @typedef {{points: Float32Array, component: number}} VortexLine x, y and z in box fractions */
+
+/**
+ * A ball, or with a direction a beam.
+ * @typedef {{at: number[], direction: number[] | null, radius: number, mine: boolean}} Obstacle
  */
 
 /**
  * Which overlays are shown. `tracers` is how many to carry here when a snapshot brings none.
- * @typedef {{vortices: boolean, trails: boolean, arrows: boolean, walls: boolean, tracers: number}} Layers
+ * @typedef {{vortices: boolean, trails: boolean, arrows: boolean, walls: boolean, tracers: number, axes: boolean}} Layers
  */
 
 const WAKE_POINTS = 120;

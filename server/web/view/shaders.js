@@ -3,12 +3,7 @@
 import { BACKDROP, PALETTE_SIZE } from "./palettes.js";
 import { EMPTY } from "./picture.js";
 
-export const VERTEX = `#version 300 es
-void main() {
-  gl_Position = vec4(gl_VertexID == 1 ? 3.0 : -1.0, gl_VertexID == 2 ? 3.0 : -1.0, 0.0, 1.0);
-}`;
-
-/** @param {import("./picture.js").Look["mode"]} mode */
+/** @param {import("./picture.js").Style["mode"]} mode */
 const header = (mode) => `#version 300 es
 #define ${mode.toUpperCase()}
 precision highp float;
@@ -20,10 +15,10 @@ out vec4 result;
 /**
  * The first pass, at the picture's own size: density with either its slope or ψ as a vector.
  * It sharpens by as much as the second pass's B-spline blurs, so that cores stay dark.
- * @param {import("./picture.js").Look["mode"]} mode
+ * @param {import("./picture.js").Style["mode"]} mode
  */
 export const prepare = (mode) => `${header(mode)}
-uniform usampler2D density, phase, second;
+uniform usampler2D density, phase, second, tints;
 uniform float scale;
 
 vec4 node(ivec2 offset) {
@@ -35,6 +30,8 @@ vec4 node(ivec2 offset) {
   return vec4(n, sqrt(n) * vec2(cos(angle), sin(angle)), 0.0);
 #elif defined(COMPONENTS)
   return vec4(n, 0.0, 0.0, float(texelFetch(second, at, 0).r) * scale);
+#elif defined(TINTED)
+  return vec4(n, vec3(texelFetch(tints, at, 0).rgb) / 255.0);
 #else
   return vec4(n, 0.0, 0.0, 0.0);
 #endif
@@ -52,7 +49,7 @@ void main() {
 
 /**
  * The second pass, at the screen's size.
- * @param {import("./picture.js").Look["mode"]} mode
+ * @param {import("./picture.js").Style["mode"]} mode
  */
 export const paint = (mode) => `${header(mode)}
 uniform highp sampler2D field;
@@ -112,6 +109,8 @@ void main() {
   vec3 colour = lit(densityColours, n, value.yz) + lit(secondColours, value.w, value.yz) - BACKDROP;
 #elif defined(DENSITY)
   vec3 colour = along(densityColours, n);
+#elif defined(TINTED)
+  vec3 colour = mix(BACKDROP, value.yzw, min(1.1, 1.3 * n / (n + 0.15)));
 #elif defined(PHASE)
   vec3 colour = mix(BACKDROP, phaseColour(value.yz), smoothstep(0.0, ${EMPTY}, n));
 #else

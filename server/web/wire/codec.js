@@ -27,7 +27,8 @@ export async function decodeMessage(bytes, inflate = inflateHere) {
   if (message.type === "flow") arrays.push(message.density, message.velocity);
   if (message.type === "momentum") arrays.push(message.power);
   if (message.type === "frame") {
-    arrays.push(message.vortices, message.tracers);
+    arrays.push(message.vortices, message.tracers, message.spin, message.lines?.points);
+    for (const { values } of message.reservoirs ?? []) arrays.push(values);
     for (const picture of message.pictures) arrays.push(picture.density, picture.phase);
   }
   await Promise.all(
