@@ -22,7 +22,7 @@ pub async fn stir(address: String) -> Result<usize> {
         }
         let (y, x) = (elapsed / 10.0).sin_cos();
         let at = [0.5 + 0.2 * x, 0.5 + 0.2 * y];
-        client.send(Command::Touch { touch: 0, at, strength: None, input: None }).await?;
+        client.send(Command::touch(0, at, None)).await?;
     }
 }
 

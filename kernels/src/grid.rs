@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 use std::fmt;
 
 /// One of the three directions of space.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Axis {
     X = 0,
     Y = 1,
@@ -19,6 +19,11 @@ impl Axis {
     /// The other axis of the xy plane. For z it is z.
     pub fn other(self) -> Axis {
         [Axis::Y, Axis::X, Axis::Z][self as usize]
+    }
+
+    /// The two axes at right angles to it, in their usual order.
+    pub fn across(self) -> [Axis; 2] {
+        [[Axis::Y, Axis::Z], [Axis::X, Axis::Z], Axis::XY][self as usize]
     }
 
     pub fn name(self) -> &'static str {

@@ -1,38 +1,11 @@
 //! The part of the equation that may differ in every step.
 
-use std::f64::consts::LOG2_E;
-
 use serde::{Deserialize, Serialize};
 
 use crate::MAX_COMPONENTS;
-use crate::grid::{Axis, Grid};
+use crate::finger::Finger;
+use crate::grid::Grid;
 use crate::term::Term;
-
-/// A Gaussian obstacle, `height · exp(-r² / (2 radius²))`, felt by every component.
-///
-/// `r` is the distance in x and y to the nearest periodic image of its centre. So in three
-/// dimensions it is a beam along z. In one, its y is ignored.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Finger {
-    /// Physical coordinates.
-    pub centre: [f64; 2],
-    pub radius: f64,
-    pub height: f64,
-}
-
-impl Finger {
-    /// The Gaussian is `2^(FALLOFF (r / radius)²)`. Both back ends evaluate it as that power of two.
-    pub(crate) const FALLOFF: f64 = -LOG2_E / 2.0;
-
-    /// Its potential at a physical `position`.
-    pub fn potential(&self, grid: &Grid, position: [f64; 2]) -> f64 {
-        let square = |&axis: &Axis| {
-            let offset = position[axis as usize] - self.centre[axis as usize];
-            (grid.minimum_image(axis, offset) / self.radius).powi(2)
-        };
-        self.height * (Finger::FALLOFF * grid.axes().iter().take(2).map(square).sum::<f64>()).exp2()
-    }
-}
 
 /// What a step needs to know of a [`Bath`](crate::Bath). Checkpoints store it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -101,8 +74,12 @@ impl StepInputs {
         self.fingers.iter().filter(|finger| finger.height != 0.0 && finger.radius > 0.0)
     }
 
+    pub(crate) fn oblique_beams(&self) -> impl Iterator<Item = &Finger> {
+        self.active_fingers().filter(|finger| finger.is_oblique())
+    }
+
     /// The sum of the fingers' potentials at a physical `position`.
-    pub fn finger_potential(&self, grid: &Grid, position: [f64; 2]) -> f64 {
+    pub fn finger_potential(&self, grid: &Grid, position: [f64; 3]) -> f64 {
         self.active_fingers().map(|finger| finger.potential(grid, position)).sum()
     }
 }

@@ -61,6 +61,7 @@ mod device;
 mod dynamics;
 mod error;
 mod evolve;
+mod finger;
 mod grid;
 mod host_fft;
 mod host_field;
@@ -80,14 +81,15 @@ mod terms;
 mod units;
 
 pub use backend::{Backend, BackendChoice};
-pub use device::{Boxes, Image, ImageRequest, PendingImage, Workload};
+pub use device::{Boxes, Image, ImageRequest, PendingImage, Workload, rounded_levels};
 pub use dynamics::{Bath, Dipolar, Dispersion, Dynamics, Friction, NonLocal};
 pub use error::{Error, Result};
 pub use evolve::{SavedState, StepProgress};
+pub use finger::Finger;
 pub use grid::{Axis, Grid, Node, signed_mode};
 pub use host_fft::plan_ffts;
 pub use host_field::HostField;
-pub use inputs::{BathInputs, Finger, StepInputs};
+pub use inputs::{BathInputs, StepInputs};
 pub use measure::{Flow, KineticSpectra, Moments, MomentumPicture};
 pub use minimise::{
     Descent, DescentOptions, DescentState, Mode, ModeSearch, Modes, leading_eigenpair,

@@ -76,7 +76,7 @@ mod value;
 pub use catalog::Catalog;
 pub use error::{Error, Result, did_you_mean};
 pub use file::{Defaults, Files, Model, Prediction};
-pub use fingers::FingerView;
+pub use fingers::{FingerView, Pose};
 pub use memory::MemoryUse;
 pub use parameter::{Kind, Parameter};
 pub use simulation::{

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Projection, Role, Value, Values};
+use super::{Array, Axis, Finger, Frame, Projection, Role, Value, Values};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -101,6 +101,8 @@ pub struct Summary {
     pub name: String,
     pub title: String,
     pub description: String,
+    pub subject: Option<String>,
+    pub dimensions: Option<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -115,6 +117,7 @@ pub struct Model {
     pub components: usize,
     #[serde(default)]
     pub reservoirs: Vec<String>,
+    pub spin: Option<usize>,
     pub view: String,
     pub parameters: Vec<Parameter>,
     #[serde(default)]
@@ -188,6 +191,21 @@ pub struct State {
     /// How many stages have yet to end.
     #[serde(default)]
     pub stages_left: usize,
+    #[serde(default)]
+    pub stages: Vec<Stage>,
+    /// The frequencies of those that `excite` can ring.
+    pub modes: Option<Vec<[f64; 2]>>,
+}
+
+/// One of a model's stages, on the simulation's clock.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Stage {
+    pub kind: String,
+    pub start: f64,
+    pub duration: f64,
+    pub set: Values,
+    pub ramp: Values,
+    pub imprint: bool,
 }
 
 /// A start that is being prepared, while the old fluid runs on.
@@ -196,6 +214,8 @@ pub struct Starting {
     pub model: String,
     /// From 0 to 1.
     pub progress: f64,
+    /// What is being found for the present fluid, if it is no new one.
+    pub search: Option<String>,
 }
 
 /// A reason to doubt a simulation's numbers.
@@ -215,54 +235,6 @@ pub struct Warning {
 pub struct Notice {
     pub code: String,
     pub text: String,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Frame {
-    pub frame: u64,
-    pub epoch: u64,
-    pub time: f64,
-    pub step: u64,
-    pub steps_per_second: f64,
-    pub grid: [usize; 2],
-    /// Only a fluid of three dimensions has one.
-    pub projection: Option<Projection>,
-    pub full_scale: f64,
-    pub pictures: Vec<Picture>,
-    pub fingers: Vec<Finger>,
-    /// `[client, input]`.
-    pub inputs: Vec<[u64; 2]>,
-    pub history: Option<f64>,
-    pub rewound: Option<f64>,
-    pub vortices: Option<Array>,
-    pub vortex_components: Option<Array>,
-    pub vortex_ids: Option<Vec<u64>>,
-    pub tracers: Option<Array>,
-}
-
-impl Frame {
-    /// The last `input` of `client` that the frame reflects.
-    pub fn input_of(&self, client: u64) -> Option<u64> {
-        self.inputs.iter().find(|[sender, _]| *sender == client).map(|[_, input]| *input)
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Picture {
-    pub component: Option<usize>,
-    pub bin: usize,
-    pub density: Array,
-    pub phase: Option<Array>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Finger {
-    pub client: Option<u64>,
-    pub touch: Option<u64>,
-    pub at: [f64; 2],
-    pub target: [f64; 2],
-    pub radius: f64,
-    pub height: f64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -333,6 +305,17 @@ pub struct Modes {
     /// u and v of each, as `[mode, 2, …]`.
     #[serde(with = "serde_bytes")]
     pub npy: Vec<u8>,
+    pub shapes: Option<Vec<ModeShape>>,
+}
+
+/// A picture of the change of density that a mode makes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ModeShape {
+    pub change: Array,
+    pub density: Array,
+    pub component: Option<usize>,
+    pub axis: Option<Axis>,
+    pub slice: Option<f64>,
 }
 
 /// What `super_hydro replay` reads, once `file` is saved.

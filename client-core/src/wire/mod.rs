@@ -3,6 +3,7 @@
 mod array;
 mod codec;
 mod error;
+mod frame;
 mod message;
 mod projection;
 mod request;
@@ -12,8 +13,9 @@ mod value;
 pub use array::{Array, Dtype};
 pub use codec::{MAX_NESTING, Malformed};
 pub use error::DecodeError;
+pub use frame::*;
 pub use message::*;
-pub use projection::Projection;
+pub use projection::{Axis, Projection};
 pub use request::{Command, Join, Measure, Request, Watch};
 pub use role::Role;
 pub use value::{Value, Values};

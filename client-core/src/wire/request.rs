@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Projection, Role, Values};
+use super::{Axis, Projection, Role, Values};
 
 /// A command, with the `id` that its reply will carry.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -46,6 +46,8 @@ pub enum Command {
     Touch {
         touch: u64,
         at: [f64; 2],
+        z: Option<f64>,
+        direction: Option<[f64; 3]>,
         strength: Option<f64>,
         input: Option<u64>,
     },
@@ -57,6 +59,20 @@ pub enum Command {
         at: [f64; 2],
         charge: Option<i32>,
         partner: Option<[f64; 2]>,
+    },
+    VortexRing {
+        at: [f64; 3],
+        direction: [f64; 3],
+        radius: Option<f64>,
+    },
+    VortexLine {
+        points: Vec<[f64; 3]>,
+        #[serde(default, deserialize_with = "nil_is_default")]
+        closed: bool,
+    },
+    Soliton {
+        at: [f64; 2],
+        velocity: Option<f64>,
     },
     Wall {
         points: Vec<[f64; 2]>,
@@ -89,6 +105,14 @@ pub enum Command {
     Play,
     Modes {
         count: usize,
+        /// The most pixels along a side of each mode's picture.
+        shapes: Option<usize>,
+        /// True unless given.
+        arrays: Option<bool>,
+    },
+    Excite {
+        mode: usize,
+        amplitude: Option<f64>,
     },
     Reset {
         #[serde(default, deserialize_with = "nil_is_default")]
@@ -126,6 +150,11 @@ pub enum Command {
 }
 
 impl Command {
+    /// A touch of the usual strength, which in three dimensions is a beam along z.
+    pub fn touch(touch: u64, at: [f64; 2], input: Option<u64>) -> Command {
+        Command::Touch { touch, at, z: None, direction: None, strength: None, input }
+    }
+
     /// The least role that may send it.
     pub fn role(&self) -> Role {
         use Command::*;
@@ -134,9 +163,10 @@ impl Command {
             Measure(_) | GetField | GetReservoir { .. } | GetRecording => Role::Watch,
             Touch { .. } | Lift { .. } => Role::Stir,
             Vortex { .. } | Wall { .. } | Erase { .. } | ClearWalls | Cool { .. } => Role::Stir,
+            VortexRing { .. } | VortexLine { .. } | Soliton { .. } => Role::Stir,
             Set { .. } | Go | Pause | Step { .. } | Reset { .. } | ResetTracers => Role::Control,
             Load { .. } | Edit { .. } | SetField { .. } | Rewind { .. } => Role::Control,
-            Stage { .. } | Play | Modes { .. } => Role::Control,
+            Stage { .. } | Play | Modes { .. } | Excite { .. } => Role::Control,
             SetReservoir { .. } | Restore | Cancel | Quit { .. } => Role::Control,
         }
     }
@@ -184,7 +214,17 @@ pub struct Watch {
     pub observables: bool,
     #[serde(deserialize_with = "nil_is_default")]
     pub spectra: bool,
+    pub headroom: Option<u32>,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub reservoirs: Vec<String>,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub spin: bool,
     pub projection: Option<Projection>,
+    pub axis: Option<Axis>,
+    pub slice: Option<f64>,
+    pub voxels: Option<usize>,
+    #[serde(deserialize_with = "nil_is_default")]
+    pub lines: bool,
     pub deflate: Option<bool>,
     pub adapt: Option<bool>,
     pub window: Option<usize>,

@@ -87,10 +87,7 @@ fn what_a_later_version_adds_is_ignored_and_nil_is_absent() {
 #[test]
 fn wrong_requests_are_refused_with_their_id_and_the_cause() {
     let nested = (0..NESTING).fold(json!(1), |inside, _| json!([inside]));
-    let nan = Request {
-        command: Command::Touch { touch: 0, at: [f64::NAN, 0.0], strength: None, input: None },
-        id: Some(4),
-    };
+    let nan = Request { command: Command::touch(0, [f64::NAN, 0.0], None), id: Some(4) };
     for (bytes, phrase) in [
         (pack(json!({"type": "dance", "id": 4})), "dance"),
         (pack(json!({"type": "step", "id": 4})), "steps"),

@@ -5,8 +5,9 @@ use num_complex::Complex64;
 use crate::backend::Backend;
 use crate::dynamics::{Bath, Dipolar, Dispersion, Dynamics, Friction, NonLocal};
 use crate::error::Result;
+use crate::finger::Finger;
 use crate::grid::{Axis, Grid};
-use crate::inputs::{BathInputs, Finger, StepInputs};
+use crate::inputs::{BathInputs, StepInputs};
 use crate::op::Op;
 use crate::order::Order;
 use crate::precision::Precision;
@@ -251,7 +252,7 @@ impl Problem {
         let fingers = [(0, 0.49, -0.48, 1.0), (3, -0.1, 0.2, 2.5), (15, 1.3, -0.8, 0.7)];
         for (index, x, y, radius) in fingers {
             let centre = [x * lx + time, y * ly - time];
-            inputs.fingers[index] = Finger { centre, radius, height: 4.0 - 2.0 * radius };
+            inputs.fingers[index] = Finger::along_z(centre, radius, 4.0 - 2.0 * radius);
         }
         inputs
     }

@@ -70,6 +70,25 @@ pub struct Image {
     pub phase: Vec<u8>,
 }
 
+impl Image {
+    /// The densities, rounded to 255ths of the full scale.
+    pub fn density_bytes(&self) -> Vec<u8> {
+        let byte = |&word: &u16| {
+            let raised = word.saturating_add(128);
+            // This divides by 257, in a form that is vectorised.
+            (raised.wrapping_sub(raised >> 8) >> 8) as u8
+        };
+        self.density.iter().map(byte).collect()
+    }
+}
+
+/// `levels`, each rounded to the nearest whose lowest `bits` are 0.
+pub fn rounded_levels(mut levels: Vec<u8>, bits: u8) -> Vec<u8> {
+    let (half, mask) = (1 << bits >> 1, u8::MAX << bits);
+    levels.iter_mut().for_each(|level| *level = level.saturating_add(half) & mask);
+    levels
+}
+
 /// A picture that has been taken, and may still be on a GPU. Steps that are queued before it is
 /// fetched run while it crosses to the host.
 pub struct PendingImage(Pending);
@@ -101,5 +120,19 @@ impl PendingImage {
             Pending::Here(image) => Ok(image),
             Pending::OnDevice(fetch) => fetch(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_density_goes_to_the_nearest_byte() {
+        let image =
+            Image { size: [1 << 16, 1, 1], density: (0..=u16::MAX).collect(), phase: vec![] };
+        let nearest = (0..=u16::MAX).map(|word| (f64::from(word) / 257.0).round() as u8);
+        assert!(image.density_bytes().into_iter().eq(nearest));
+        assert_eq!(rounded_levels(vec![0, 1, 2, 5, 128, 255], 2), [0, 0, 4, 4, 128, 252]);
     }
 }

@@ -8,7 +8,7 @@ mod workload;
 
 use num_complex::{Complex32, Complex64};
 
-pub use self::image::{Boxes, Image, ImageRequest, PendingImage};
+pub use self::image::{Boxes, Image, ImageRequest, PendingImage, rounded_levels};
 pub(crate) use self::norms::{Holding, Norms};
 pub(crate) use self::pass::{
     Call, Gaussian, Multiplier, MultiplierId, Pass, ProgramId, Spectral, Uniforms,

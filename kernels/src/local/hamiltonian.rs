@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use super::arguments::{Arguments, Scalar};
+use super::beams::Beams;
 use super::loaded::{LoadedIntegrands, LoadedPhase, LoadedPolar, LoadedTerm, LoadedTerms};
 use super::non_local::LoadedKernel;
 use super::quadrature::NODES;
@@ -25,13 +26,21 @@ pub(crate) struct LocalHamiltonian<'a> {
     pub builder: &'a Builder,
     pub(super) terms: &'a LoadedTerms,
     kernels: &'a [LoadedKernel],
+    /// Their potential, while there are any.
+    beams: Option<Value<'a>>,
     /// By the address of the instruction, so that a term's second use shares what has not changed.
     constants: RefCell<HashMap<*const Instruction, Value<'a>>>,
 }
 
 impl<'a> LocalHamiltonian<'a> {
-    pub fn new(builder: &'a Builder, terms: &'a LoadedTerms, kernels: &'a [LoadedKernel]) -> Self {
-        LocalHamiltonian { builder, terms, kernels, constants: RefCell::default() }
+    pub fn new(
+        builder: &'a Builder,
+        terms: &'a LoadedTerms,
+        kernels: &'a [LoadedKernel],
+        beams: Option<&Beams>,
+    ) -> Self {
+        let beams = beams.map(|beams| beams.potential(builder, terms.units.energy));
+        LocalHamiltonian { builder, terms, kernels, beams, constants: RefCell::default() }
     }
 
     pub fn components(&self) -> usize {
@@ -74,6 +83,10 @@ impl<'a> LocalHamiltonian<'a> {
     /// V, without the fingers.
     pub fn potential(&self, a: usize) -> Value<'a> {
         self.evaluate(&self.terms.components[a].potential, &Medium::default())
+    }
+
+    pub fn plus_fingers(&self, base: Value<'a>) -> Value<'a> {
+        self.beams.map_or(base, |beams| base + beams).plus_gaussians()
     }
 
     /// `base + Fa + Φ + Σb gab nb`. Its own density comes last, where a back end can fuse it.
@@ -132,7 +145,7 @@ impl<'a> LocalHamiltonian<'a> {
 
     /// `(V + fingers + C) ψ`, for component `a`.
     pub fn linear(&self, a: usize, psi: &[ComplexValue<'a>]) -> ComplexValue<'a> {
-        psi[a] * self.potential(a).plus_gaussians() + self.coupled(a, psi)
+        psi[a] * self.plus_fingers(self.potential(a)) + self.coupled(a, psi)
     }
 
     /// All of `H ψ` that is not linear in ψ, for each component.

@@ -1,6 +1,7 @@
 //! The physics of position space, written once, as programs that either back end runs.
 
 mod arguments;
+mod beams;
 mod hamiltonian;
 mod loaded;
 mod non_local;
@@ -10,6 +11,7 @@ mod spin;
 mod step;
 
 pub(crate) use self::arguments::{Arguments, Scalar};
+pub(crate) use self::beams::Beams;
 pub(crate) use self::hamiltonian::{LocalHamiltonian, Medium};
 pub(crate) use self::loaded::{LoadedIntegrands, LoadedTerms};
 pub(crate) use self::non_local::LoadedKernel;

@@ -84,6 +84,12 @@ fn pairs<'a>(psi: &[ComplexValue<'a>], strength: Value<'a>) -> ComplexValue<'a> 
 }
 
 impl<'a> LocalHamiltonian<'a> {
+    /// `Fx + i Fy`, and Fz.
+    pub fn spin_density(&self, psi: &[ComplexValue<'a>]) -> (ComplexValue<'a>, Value<'a>) {
+        let Vector { z, raising } = Vector::of(psi);
+        (raising, z)
+    }
+
     fn singlet_strength(&self) -> Value<'a> {
         self.energy_argument(Scalar::Singlet) * 0.2
     }

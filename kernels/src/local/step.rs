@@ -125,7 +125,7 @@ impl<'a> LocalStep<'a> {
         if self.has_bath {
             potential = potential - hamiltonian.energy_argument(Scalar::ChemicalPotential);
         }
-        hamiltonian.plus_mean_field(potential.plus_gaussians(), a, medium)
+        hamiltonian.plus_mean_field(hamiltonian.plus_fingers(potential), a, medium)
     }
 
     fn closed(&self, psi: &mut [ComplexValue<'a>]) -> Vec<Value<'a>> {

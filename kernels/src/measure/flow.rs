@@ -11,24 +11,32 @@ use crate::program::{Buffer, ComplexValue, Place};
 pub struct Flow {
     pub size: [usize; 3],
     pub density: Vec<f32>,
-    /// `Re(conj(ψ) v ψ)` along x and y, where v is the dispersion's group velocity. In one dimension
-    /// the second is 0.
+    /// `Re(conj(ψ) v ψ)` along two axes, where v is the dispersion's group velocity. It is 0 along an axis
+    /// that the grid lacks.
     pub current: [Vec<f32>; 2],
 }
 
-pub(crate) fn flow(operators: &mut Operators, view: Buffer, boxes: &Boxes) -> Result<Flow> {
+pub(crate) fn flow(
+    operators: &mut Operators,
+    view: Buffer,
+    axes: [Axis; 2],
+    boxes: &Boxes,
+) -> Result<Flow> {
     let (size, unit) = (boxes.size(), operators.multipliers().velocity_unit());
     let zeros = vec![0.0; size.iter().product()];
     let mut flow = Flow { size, density: Vec::new(), current: [zeros.clone(), zeros] };
     operators.device().allocate(Buffer::FLOW, 1)?;
-    for &axis in operators.grid.axes().iter().take(2) {
+    let grid = operators.grid;
+    for (axis, current) in
+        axes.into_iter().zip(&mut flow.current).filter(|(axis, _)| grid.axes().contains(axis))
+    {
         let sequence = current_and_density(operators, view, axis)?;
         operators.run(&sequence, &[])?;
         let means = operators.device().means((Buffer::FLOW, 0), boxes)?;
-        for (current, mean) in flow.current[axis as usize].iter_mut().zip(&means) {
+        for (current, mean) in current.iter_mut().zip(&means) {
             *current = (f64::from(mean.re) * unit) as f32;
         }
-        if axis == Axis::X {
+        if axis == axes[0] {
             flow.density = means.iter().map(|mean| mean.im).collect();
         }
     }

@@ -101,7 +101,7 @@ fn add_local(
         let program = operators.program(("local moments", first), |local| {
             let builder = local.builder;
             let psi = builder.lines(local.components());
-            let (medium, fingers) = (local.medium(&psi), builder.constant(0.0).plus_gaussians());
+            let (medium, fingers) = (local.medium(&psi), local.plus_fingers(builder.constant(0.0)));
             let spin = local.spin_term(&psi);
             for a in (first..psi.len()).take(AT_ONCE) {
                 let n = medium.densities[a];

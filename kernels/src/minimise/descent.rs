@@ -68,6 +68,7 @@ impl Descent {
         require(options.rotation == 0.0 || solver.grid().dimensions > 1, || {
             "one dimension takes no rotation".into()
         })?;
+        solver.make_room_for_beams(&options.inputs)?;
         solver.restart()?;
         let operators = &mut solver.operators;
         let (sums, groups) = (operators.sums_of(Buffer::STATE)?, operators.terms().groups);

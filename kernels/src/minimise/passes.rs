@@ -83,7 +83,7 @@ pub(super) fn weights<'a>(local: &LocalHamiltonian<'a>, lowest_potential: f64) -
     let medium = Medium { non_local: None, ..local.medium(&builder.channels(FIELD, components)) };
     let (scale, zero) = (own(builder, 0), builder.constant(0.0));
     let weight = |a: usize| {
-        let height = local.potential(a).plus_gaussians() - builder.parameter(lowest_potential);
+        let height = local.plus_fingers(local.potential(a)) - builder.parameter(lowest_potential);
         (scale / (scale + height.max(zero) + local.mean_field(a, &medium).max(zero))).map(Op::Sqrt)
     };
     (0..components).map(weight).collect()

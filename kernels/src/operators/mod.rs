@@ -24,7 +24,9 @@ use crate::dynamics::Dynamics;
 use crate::error::Result;
 use crate::grid::{Axis, Grid};
 use crate::inputs::StepInputs;
-use crate::local::{Arguments, LoadedIntegrands, LoadedKernel, LoadedTerms, LocalHamiltonian};
+use crate::local::{
+    Arguments, Beams, LoadedIntegrands, LoadedKernel, LoadedTerms, LocalHamiltonian,
+};
 use crate::precision::Precision;
 use crate::program::{Buffer, Builder, Place, TableId};
 use crate::term::{Profile, Term};
@@ -44,6 +46,8 @@ pub(crate) struct Operators {
     dynamics: Dynamics,
     terms: LoadedTerms,
     kernels: Vec<LoadedKernel>,
+    /// The oblique beams that programs have room for.
+    beam_slots: usize,
     /// The last that were integrated.
     integrands: Option<(Arc<[Term]>, LoadedIntegrands)>,
 }
@@ -77,6 +81,7 @@ impl Operators {
             dynamics,
             terms,
             kernels,
+            beam_slots: 0,
             integrands: None,
         };
         operators.load_kernels()?;
@@ -132,6 +137,25 @@ impl Operators {
         Ok(())
     }
 
+    pub fn beam_slots(&self) -> usize {
+        self.beam_slots
+    }
+
+    /// No sequence that was made before may run after this.
+    pub fn set_beam_slots(&mut self, slots: usize) -> Result<()> {
+        self.beam_slots = slots;
+        self.store.forget_programs()
+    }
+
+    fn beams(&mut self) -> Result<Beams> {
+        Ok(Beams {
+            slots: self.beam_slots,
+            positions: self.axis_tables(AxisTable::Position)?,
+            length: self.length_unit(),
+            fades: self.axis_tables(AxisTable::Fade)?,
+        })
+    }
+
     /// The program that `write` gives, which is kept until the dynamics or the terms change.
     pub fn program(
         &mut self,
@@ -166,8 +190,9 @@ impl Operators {
         key: Option<Key>,
         write: impl for<'a> FnOnce(&'a LocalHamiltonian<'a>),
     ) -> Result<LoadedProgram> {
-        let builder = Builder::default();
-        write(&LocalHamiltonian::new(&builder, &self.terms, &self.kernels));
+        let (builder, beams) = (Builder::default(), (self.beam_slots > 0).then(|| self.beams()));
+        let beams = beams.transpose()?;
+        write(&LocalHamiltonian::new(&builder, &self.terms, &self.kernels, beams.as_ref()));
         self.store.add_program(builder, key)
     }
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use num_complex::Complex64;
 
 use crate::device::{Call, Gaussian, Pass, ProgramId, Uniforms};
+use crate::finger::Finger;
 use crate::grid::Grid;
-use crate::inputs::{Finger, StepInputs};
+use crate::inputs::StepInputs;
 use crate::local::Arguments;
 use crate::program::{Buffer, UniformCode};
 
@@ -100,14 +101,15 @@ impl Sequence {
             }
         }
         gaussians.clear();
-        let fingers = arguments.inputs.active_fingers();
+        let fingers = arguments.inputs.active_fingers().filter(|finger| !finger.is_oblique());
         gaussians.extend(fingers.map(|finger| gaussian(finger, grid, energy_unit)));
     }
 }
 
 fn gaussian(finger: &Finger, grid: &Grid, energy_unit: f64) -> Gaussian {
     let mut gaussian = Gaussian { height: finger.height / energy_unit, ..Gaussian::default() };
-    for (&axis, centre) in grid.axes().iter().zip(finger.centre) {
+    for axis in finger.narrow_axes(grid) {
+        let centre = finger.centre[axis as usize];
         let (side, spacing) = (grid.side(axis) as f64, grid.spacing(axis));
         gaussian.centre[axis as usize] = (centre / spacing + side / 2.0).rem_euclid(side);
         gaussian.falloff[axis as usize] = Finger::FALLOFF * (spacing / finger.radius).powi(2);

@@ -4,6 +4,7 @@ use super::Operators;
 use super::store::{Key, Lifetime};
 use crate::dynamics::Dispersion;
 use crate::error::Result;
+use crate::finger::Finger;
 use crate::grid::Axis;
 use crate::host_field::reserved;
 use crate::program::TableId;
@@ -15,6 +16,8 @@ use crate::units::unit_for;
 pub(crate) enum AxisTable {
     /// In [`Operators::length_unit`].
     Position,
+    /// [`Finger::fade`].
+    Fade,
     /// In [`Multipliers::wavenumber_unit`](super::multipliers::Multipliers::wavenumber_unit).
     Wavenumber,
     /// 1 beyond 80% of the Nyquist wavenumber, and otherwise 0.
@@ -40,6 +43,10 @@ impl Operators {
                     AxisTable::Position => {
                         let positions = grid.positions(axis).into_iter().map(|x| x / length);
                         Profile::along(axis, positions.collect())
+                    }
+                    AxisTable::Fade => {
+                        let fade = |position| Finger::fade(&grid, axis, position);
+                        Profile::along(axis, grid.positions(axis).into_iter().map(fade).collect())
                     }
                     AxisTable::Wavenumber => {
                         operators.of_modes(axis, |mode| grid.wavenumber(axis, mode) / wavenumber)

@@ -15,6 +15,7 @@ use crate::evolve::bath::{self, Part};
 use crate::evolve::{SavedState, Stepper};
 use crate::grid::Grid;
 use crate::inputs::StepInputs;
+use crate::local::Beams;
 use crate::operators::{Operators, Sequence};
 use crate::precision::Precision;
 use crate::program::Buffer;
@@ -116,7 +117,7 @@ impl Solver {
 
     /// Takes one step for each entry of `batch` or, at fourth order, for each set of
     /// [`Order::instants`](crate::Order::instants). A GPU may still be working when this returns.
-    pub fn advance(&mut self, batch: &[StepInputs]) -> Result<()> {
+    pub fn advance(&mut self, mut batch: &[StepInputs]) -> Result<()> {
         let substeps = self.dynamics().order.substeps().len();
         require(batch.len().is_multiple_of(substeps), || {
             format!("a step takes {substeps} sets of inputs")
@@ -124,7 +125,33 @@ impl Solver {
         if self.operators.terms().is_open {
             check_open(self.dynamics())?;
         }
-        self.stepper.advance(&mut self.operators, batch)
+        // Which program takes a step depends on that step alone, and not on its batch.
+        while let Some(first) = batch.first() {
+            let slots = Beams::slots_for(first);
+            let is_alike = |step: &&[StepInputs]| Beams::slots_for(&step[0]) == slots;
+            let steps = match self.grid().dimensions {
+                3 => batch.chunks(substeps).take_while(is_alike).count(),
+                _ => batch.len() / substeps,
+            };
+            let (alike, rest) = batch.split_at(steps * substeps);
+            self.make_room_for_beams(first)?;
+            self.stepper.advance(&mut self.operators, alike)?;
+            batch = rest;
+        }
+        Ok(())
+    }
+
+    /// Gives the programs as many slots as the oblique beams of `inputs` need, which may be none.
+    pub(crate) fn make_room_for_beams(&mut self, inputs: &StepInputs) -> Result<()> {
+        let slots = Beams::slots_for(inputs);
+        if slots == self.operators.beam_slots() {
+            return Ok(());
+        }
+        require(slots == 0 || self.grid().dimensions == 3, || {
+            "an oblique beam needs three dimensions".into()
+        })?;
+        self.stepper.forget_cycle();
+        self.operators.set_beam_slots(slots)
     }
 
     /// Finishes the step under way in place, so that the next one starts from the exact norm.

@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
+use num_complex::Complex32;
+
 use super::Solver;
 use crate::device::{Boxes, Image, ImageRequest, Pass, PendingImage};
 use crate::error::{Result, require};
+use crate::grid::Axis;
 use crate::inputs::StepInputs;
+use crate::local::LocalHamiltonian;
 use crate::measure::{self, Flow, KineticSpectra, Moments, MomentumPicture};
 use crate::operators::{Operators, Sequence};
-use crate::program::{Buffer, Place};
+use crate::program::{Buffer, ComplexValue, Place};
 use crate::term::Term;
 
 impl Solver {
@@ -29,28 +33,64 @@ impl Solver {
 
     /// The mean of the total density in each box, as `[ix, iy, iz]`.
     pub fn means(&mut self, boxes: &Boxes) -> Result<Vec<f32>> {
+        let means = self.means_of("total density", boxes, |local, psi| {
+            local.builder.total(psi.iter().map(|psi| psi.norm_sqr())).as_complex()
+        })?;
+        Ok(means.into_iter().map(|mean| mean.re).collect())
+    }
+
+    /// The means of Fx, Fy, Fz and the total density in each box, where the terms have a spin.
+    pub fn spin_means(&mut self, boxes: &Boxes) -> Result<Vec<[f32; 4]>> {
+        require(self.operators.terms().has_spin, || "the field has no spin".into())?;
+        let across = self.means_of("spin across", boxes, |local, psi| local.spin_density(psi).0)?;
+        let along = self.means_of("spin along", boxes, |local, psi| ComplexValue {
+            re: local.spin_density(psi).1,
+            im: local.builder.total(psi.iter().map(|psi| psi.norm_sqr())),
+        })?;
+        Ok(across.into_iter().zip(along).map(|(a, b)| [a.re, a.im, b.re, b.im]).collect())
+    }
+
+    /// The mean of one reservoir in each box.
+    pub fn reservoir_means(&mut self, reservoir: usize, boxes: &Boxes) -> Result<Vec<f32>> {
+        self.check_boxes(boxes)?;
+        let count = self.operators.terms().reservoirs();
+        require(reservoir < count, || format!("the terms have {count} reservoir(s)"))?;
+        let means = self.operators.device().means((Buffer::RESERVOIRS, reservoir), boxes)?;
+        Ok(means.into_iter().map(|mean| mean.re).collect())
+    }
+
+    fn means_of(
+        &mut self,
+        name: &'static str,
+        boxes: &Boxes,
+        of: impl for<'a> FnOnce(&'a LocalHamiltonian<'a>, &[ComplexValue<'a>]) -> ComplexValue<'a>,
+    ) -> Result<Vec<Complex32>> {
         self.check_boxes(boxes)?;
         self.measure(|operators, view| {
-            let program = operators.program(("total density", 0), |local| {
-                let (builder, psi) = (local.builder, local.builder.lines(local.components()));
-                let density = builder.total(psi.into_iter().map(|psi| psi.norm_sqr()));
-                builder.store(Place::Field(Buffer::FLOW, 0), density.as_complex());
+            let program = operators.program((name, 0), |local| {
+                let value = of(local, &local.builder.lines(local.components()));
+                local.builder.store(Place::Field(Buffer::FLOW, 0), value);
             })?;
             operators.device().allocate(Buffer::FLOW, 1)?;
             operators.run(&Sequence::of(Pass::reading(view), &program), &[])?;
-            let means = operators.device().means((Buffer::FLOW, 0), boxes)?;
-            Ok(means.into_iter().map(|mean| mean.re).collect())
+            operators.device().means((Buffer::FLOW, 0), boxes)
         })
     }
 
-    /// Density and current, averaged over boxes.
+    /// Density and the current along x and y, averaged over boxes.
     pub fn flow(&mut self, boxes: &Boxes) -> Result<Flow> {
+        self.flow_along(Axis::XY, boxes)
+    }
+
+    /// As [`Solver::flow`], with the current along any two axes.
+    pub fn flow_along(&mut self, axes: [Axis; 2], boxes: &Boxes) -> Result<Flow> {
         self.check_boxes(boxes)?;
-        self.measure(|operators, view| measure::flow(operators, view, boxes))
+        self.measure(|operators, view| measure::flow(operators, view, axes, boxes))
     }
 
     /// The moments of each component. `inputs` are those of the present instant.
     pub fn moments(&mut self, inputs: &StepInputs) -> Result<Vec<Moments>> {
+        self.make_room_for_beams(inputs)?;
         self.measure(|operators, view| measure::moments(operators, view, inputs))
     }
 

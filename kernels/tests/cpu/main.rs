@@ -3,6 +3,7 @@
 mod against_textbook;
 mod allocation;
 mod exact;
+mod fingers;
 mod observing;
 mod open;
 mod problem;

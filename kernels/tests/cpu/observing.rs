@@ -17,7 +17,7 @@ fn moments_of_a_moving_cloud() {
         Problem::free(60, 70, 0.25, 0.01, cloud).in_potential(|x, y| (x * x + y * y) / 2.0);
     separable.interaction[0][0] = 5.0;
     let mut step_inputs = separable.step_inputs(0.0);
-    step_inputs.fingers[3] = Finger { centre, radius: 1.0, height: 3.0 };
+    step_inputs.fingers[3] = Finger::along_z(centre, 1.0, 3.0);
     for problem in [separable.clone(), separable.with_full_dispersion(0.0)] {
         for (backend, precision) in every_variant() {
             let moments = problem.solver(&backend, precision).moments(&step_inputs).unwrap()[0];

@@ -198,7 +198,7 @@ impl Problem {
         for (index, finger) in step_inputs.fingers[..self.fingers].iter_mut().enumerate() {
             let shift = index as f64;
             let centre = [lx * (0.49 - 0.31 * shift) + time, ly * (0.23 * shift - 0.48) - time];
-            *finger = Finger { centre, radius: 1.0 + shift, height: 2.0 - 1.5 * shift };
+            *finger = Finger::along_z(centre, 1.0 + shift, 2.0 - 1.5 * shift);
         }
         step_inputs
     }

@@ -119,6 +119,24 @@ fn a_field_larger_than_one_copy_comes_back_whole() {
     assert_eq!(problem.solve_on(&cuda(), Precision::F64, 0), problem.start);
 }
 
+#[test]
+#[ignore = "needs a GPU or the stand-in driver: make cuda-check"]
+fn balls_and_beams_in_any_direction_follow_the_cpu() {
+    let problem = Problem::noisy(&[16, 12, 10]);
+    let mut batch = problem.batch(4);
+    for inputs in &mut batch[1..] {
+        let directions = [[0.0; 3], [1.0, 0.0, 0.0], [0.48, 0.6, -0.64]];
+        for (finger, direction) in inputs.fingers.iter_mut().zip(directions) {
+            (finger.centre[2], finger.direction) = (3.5, direction);
+        }
+    }
+    let [found, expected] = [cuda(), crate::problem::cpu()].map(|backend| {
+        let mut solver = problem.solver(&backend, Precision::F64);
+        solver.advance(&batch).and_then(|()| solver.field()).unwrap()
+    });
+    assert!(distance(&found, &expected) < 1e-12);
+}
+
 /// Sums that are too many for each block to add take a launch of their own.
 #[test]
 #[ignore = "needs a GPU or the stand-in driver: make cuda-check"]

@@ -13,7 +13,8 @@ mod vortices;
 
 pub use ensemble::{DensityMatrix, Mean};
 pub use ground::{
-    GROUND_STATE_TOLERANCE, GroundState, Mode, Search, check_modes, ground_state, modes,
+    GROUND_STATE_TOLERANCE, GroundState, Mode, ModeShape, Ringing, Search, check_modes,
+    ground_state, modes,
 };
 pub use health::{Baseline, Cure, HealthCheck, Origin, Warning, unused_parameters};
 pub use momentum::{Momentum, momenta};
@@ -21,7 +22,8 @@ pub use spectra::{Spectra, spectra};
 pub use theory::{Comparison, Theory};
 pub use velocity::{VelocityField, velocity_field};
 pub use vortices::{
-    Sighting, Tracker, Vortex, VortexLine, live_vortices, vortex_length, vortex_lines, vortices,
+    LinePictures, Sighting, Tracker, Vortex, VortexLine, live_vortices, vortex_length,
+    vortex_lines, vortices, vortices_in_slice,
 };
 
 pub use super_hydro_kernels::ModeSearch;

@@ -26,4 +26,5 @@ pub(crate) use interactions::NEEDS_A_PLANE;
 pub use model::Model;
 pub(crate) use settings::Settings;
 pub(crate) use staged::{Flight, ParameterRamp, Staged};
+pub(crate) use stages::{Assignment, StageFormulas};
 pub use theory::Prediction;

@@ -21,11 +21,12 @@ use crate::value::Value;
 const FORMAT: i64 = 1;
 const LONGEST_TEXT: usize = 64 << 10;
 const VIEWS: [&str; 4] = ["density", "phase", "both", "components"];
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 18] = [
     "format",
     "name",
     "title",
     "description",
+    "subject",
     "units",
     "grid",
     "parameters",
@@ -52,6 +53,7 @@ struct Contents {
     name: String,
     title: String,
     description: String,
+    subject: Option<String>,
     view: &'static str,
     files: Vec<PathBuf>,
     access: Files,
@@ -146,6 +148,11 @@ impl Model {
         &self.0.description
     }
 
+    /// The heading under which a gallery lists it.
+    pub fn subject(&self) -> Option<&str> {
+        self.0.subject.as_deref()
+    }
+
     /// The text of its file.
     pub fn text(&self) -> &str {
         &self.0.text
@@ -163,6 +170,11 @@ impl Model {
 
     pub fn components(&self) -> usize {
         self.0.formulas.components.len()
+    }
+
+    /// f, if its components are the states of a spin.
+    pub fn spin(&self) -> Option<usize> {
+        self.0.formulas.graph.shape.has_spin.then(|| self.components() / 2)
     }
 
     /// 1, 2 or 3.
@@ -282,6 +294,11 @@ impl Contents {
             name: name.into(),
             title: file.text("title")?.unwrap_or(name).into(),
             description: file.text("description")?.unwrap_or_default().trim().into(),
+            subject: file
+                .text("subject")?
+                .map(str::trim)
+                .filter(|own| !own.is_empty())
+                .map(Into::into),
             view: view.read("show", &format!("one of {VIEWS:?}"), known)?.unwrap_or(usual),
             files: reader.named,
             access: reader.files,

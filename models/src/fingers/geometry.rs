@@ -1,6 +1,30 @@
 //! Where an obstacle is, and the scales of the box and the fluid that it is fitted to.
 
+use serde::{Deserialize, Serialize};
 use super_hydro_kernels::{Axis, Grid};
+
+use crate::error::{Error, Result};
+use crate::tools::unit_vector;
+
+/// What makes a touch in three dimensions a ball or a beam. Checkpoints and recordings store it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Pose {
+    /// A fraction of the box.
+    pub z: f64,
+    /// A beam's, in physical space. A ball has none.
+    pub direction: Option<[f64; 3]>,
+}
+
+impl Pose {
+    /// The same pose within the box, with a unit direction.
+    pub(crate) fn checked(self) -> Result<Pose> {
+        if !self.z.is_finite() {
+            return Err(Error::Input("a touch needs a finite z.".into()));
+        }
+        let direction = self.direction.map(unit_vector).transpose()?;
+        Ok(Pose { z: self.z.clamp(0.0, 1.0), direction })
+    }
+}
 
 /// One obstacle, as it should be drawn.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -11,6 +35,8 @@ pub struct FingerView {
     pub position: [f64; 2],
     /// The pointer that pulls it.
     pub target: [f64; 2],
+    /// The pointer's pose and the obstacle's z, unless it is a beam along z.
+    pub pose: Option<(Pose, f64)>,
     /// A physical length.
     pub radius: f64,
     /// In units of mu, with its fade. A negative one attracts.

@@ -7,11 +7,11 @@ mod spring;
 mod touches;
 
 use serde::{Deserialize, Serialize};
-use super_hydro_kernels::{Axis, Grid, StepInputs};
+use super_hydro_kernels::{Axis, Finger, Grid, StepInputs};
 
-pub use geometry::FingerView;
 pub(crate) use geometry::FluidScales;
 use geometry::Lengths;
+pub use geometry::{FingerView, Pose};
 use spring::Motion;
 pub(crate) use spring::Spring;
 use touches::{Touch, Touches};
@@ -24,6 +24,8 @@ pub(crate) struct Fingers {
     pub spring: Spring,
     touches: Touches,
     lengths: Lengths,
+    /// The box's length along z, in three dimensions.
+    depth: Option<f64>,
     mu: f64,
     /// In one dimension, the y of the solver's row. Every obstacle is centred on it.
     line: Option<f64>,
@@ -47,6 +49,7 @@ impl Fingers {
             spring: Spring::new(settings, grid, scales),
             touches: Touches::new(settings, grid, scales),
             lengths: Lengths::of(grid),
+            depth: (grid.dimensions == 3).then(|| grid.length(Axis::Z)),
             mu: if settings.is_in_flight() { 0.0 } else { scales.mu },
             line,
         }
@@ -78,8 +81,14 @@ impl Fingers {
         self.touches.fill_slots(&state.touches);
     }
 
-    pub fn touch(&mut self, id: u64, position: [f64; 2], strength: f64) -> Result<()> {
-        self.touches.press(id, position, strength)
+    pub fn touch(
+        &mut self,
+        id: u64,
+        position: [f64; 2],
+        pose: Option<Pose>,
+        strength: f64,
+    ) -> Result<()> {
+        self.touches.press(id, position, pose, strength)
     }
 
     /// Lifts one touch, or all of them.
@@ -103,10 +112,13 @@ impl Fingers {
 
     pub fn add_to(&self, step_inputs: &mut StepInputs) {
         for (finger, view) in step_inputs.fingers.iter_mut().zip(self.views()) {
-            finger.centre = self.lengths.physical(view.position);
-            finger.centre[1] = self.line.unwrap_or(finger.centre[1]);
-            finger.radius = view.radius;
-            finger.height = view.height * self.mu;
+            let [x, y] = self.lengths.physical(view.position);
+            *finger =
+                Finger::along_z([x, self.line.unwrap_or(y)], view.radius, view.height * self.mu);
+            if let Some(((pose, z), depth)) = view.pose.zip(self.depth) {
+                finger.centre[2] = depth * (z - 0.5);
+                finger.direction = pose.direction.unwrap_or_default();
+            }
         }
     }
 }

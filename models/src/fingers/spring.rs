@@ -125,6 +125,7 @@ impl Spring {
             touch: None,
             position: self.position(),
             target: self.lengths.fractions(self.pointer),
+            pose: None,
             radius: self.radius,
             height: self.height,
         })

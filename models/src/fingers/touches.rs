@@ -2,9 +2,9 @@
 //! pointer without overshooting, and sinks when it is lifted.
 
 use serde::{Deserialize, Serialize};
-use super_hydro_kernels::{Grid, StepInputs};
+use super_hydro_kernels::{Axis, Grid, StepInputs};
 
-use super::geometry::{FingerView, FluidScales, Lengths};
+use super::geometry::{FingerView, FluidScales, Lengths, Pose};
 use crate::error::{Error, Result};
 use crate::file::Settings;
 
@@ -25,6 +25,9 @@ pub(super) struct Touch {
     id: u64,
     position: [f64; 2],
     target: [f64; 2],
+    /// The pointer's pose and the obstacle's z.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pose: Option<(Pose, f64)>,
     strength: f64,
     /// From 0, absent, to 1, at full height.
     presence: f64,
@@ -42,6 +45,7 @@ pub(super) struct Touches {
     /// Simulated time per second.
     pace: f64,
     lengths: Lengths,
+    depth: f64,
 }
 
 impl Touches {
@@ -68,6 +72,7 @@ impl Touches {
             top_speed: limit.unwrap_or(BOXES_A_SECOND * lengths.0[0].max(lengths.0[1]) / pace),
             pace,
             lengths,
+            depth: grid.length(Axis::Z),
         }
     }
 
@@ -85,11 +90,19 @@ impl Touches {
     }
 
     pub fn press_as(&mut self, earlier: &Touches) {
-        let afresh = |touch: Touch| Touch::new(touch.id, touch.target, touch.strength);
+        let afresh = |Touch { id, target, pose, strength, .. }| {
+            Touch::new(id, target, pose.map(|(pose, _)| pose), strength)
+        };
         self.slots = earlier.slots.map(|slot| slot.filter(|touch| touch.is_down).map(afresh));
     }
 
-    pub fn press(&mut self, id: u64, position: [f64; 2], strength: f64) -> Result<()> {
+    pub fn press(
+        &mut self,
+        id: u64,
+        position: [f64; 2],
+        pose: Option<Pose>,
+        strength: f64,
+    ) -> Result<()> {
         if !(position.iter().all(|part| part.is_finite()) && strength.abs() <= GREATEST_STRENGTH) {
             return Err(Error::Input(format!(
                 "a touch needs a finite position, and a strength within ±{GREATEST_STRENGTH}."
@@ -98,6 +111,7 @@ impl Touches {
         let target = position.map(|fraction| fraction.clamp(0.0, 1.0));
         if let Some(touch) = self.slots.iter_mut().flatten().find(|t| t.id == id && t.is_down) {
             (touch.target, touch.strength) = (target, strength);
+            touch.pose = pose.map(|pose| (pose, touch.pose.map_or(pose.z, |(_, z)| z)));
             return Ok(());
         }
         let presence = |slot: &Option<Touch>| slot.map_or(-1.0, |touch| touch.presence);
@@ -106,7 +120,7 @@ impl Touches {
             spare.min_by(|a, b| presence(a).total_cmp(&presence(b))).ok_or_else(|| {
                 Error::Input(format!("{MOST_TOUCHES} touches are down already. Lift one first."))
             })?;
-        *faintest = Some(Touch::new(id, target, strength));
+        *faintest = Some(Touch::new(id, target, pose, strength));
         Ok(())
     }
 
@@ -127,12 +141,16 @@ impl Touches {
             let Some(touch) = slot else { continue };
             let gap = [0, 1].map(|axis| touch.target[axis] - touch.position[axis]);
             let distance = (gap[0] * self.lengths.0[0]).hypot(gap[1] * self.lengths.0[1]);
+            let rise = touch.pose.map_or(0.0, |(pose, z)| pose.z - z);
+            let distance = distance.hypot(rise * self.depth);
             if distance < 1e-6 * self.radius {
                 touch.position = touch.target;
+                touch.pose.iter_mut().for_each(|(pose, z)| *z = pose.z);
             } else {
                 let share =
                     (dt / (self.pace * LAG_SECONDS)).min(dt * self.top_speed / distance).min(1.0);
                 touch.position = [0, 1].map(|axis| touch.position[axis] + share * gap[axis]);
+                touch.pose.iter_mut().for_each(|(_, z)| *z += share * rise);
             }
             let fade = dt / (self.pace * FADE_SECONDS);
             if touch.is_down || !touch.has_risen {
@@ -147,7 +165,9 @@ impl Touches {
     }
 
     pub fn are_still(&self) -> bool {
-        let rests = |t: &Touch| t.is_down && t.has_risen && t.position == t.target;
+        let has_arrived =
+            |t: &Touch| t.position == t.target && t.pose.is_none_or(|(pose, z)| z == pose.z);
+        let rests = |t: &Touch| t.is_down && t.has_risen && has_arrived(t);
         self.slots.iter().flatten().all(rests)
     }
 
@@ -158,6 +178,7 @@ impl Touches {
                 touch: Some(touch.id),
                 position: touch.position,
                 target: touch.target,
+                pose: touch.pose,
                 radius: self.radius,
                 height: self.height * touch.strength * eased,
             }
@@ -166,11 +187,12 @@ impl Touches {
 }
 
 impl Touch {
-    fn new(id: u64, target: [f64; 2], strength: f64) -> Touch {
+    fn new(id: u64, target: [f64; 2], pose: Option<Pose>, strength: f64) -> Touch {
         Touch {
             id,
             position: target,
             target,
+            pose: pose.map(|pose| (pose, pose.z)),
             strength,
             presence: 0.0,
             is_down: true,

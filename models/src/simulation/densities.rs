@@ -27,6 +27,9 @@ pub(super) struct Densities {
     /// The same for the mean along z, in three dimensions.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub column: Option<f64>,
+    /// Likewise along x and along y.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub columns_along_xy: Option<[f64; 2]>,
 }
 
 impl Densities {
@@ -43,6 +46,7 @@ impl Densities {
         let mut slabs = vec![Vec::new(); components];
         let (mut peak, mut sums) = (vec![0.0; components.max(2)], vec![0.0; components.max(2)]);
         let (mut greatest, mut squares, mut column_squares) = (0.0, 0.0, 0.0);
+        let mut across = (grid.dimensions == 3).then(|| CrossColumns::new(&grid));
         for first_x in (0..grid.nx).step_by(planes) {
             let nodes = planes.min(grid.nx - first_x) * plane;
             for (component, slab) in slabs.iter_mut().enumerate() {
@@ -63,6 +67,7 @@ impl Densities {
                         peak.iter_mut().zip(here).for_each(|(peak, density)| *peak = density);
                     }
                     (squares, column) = (squares + total * total, column + total);
+                    across.iter_mut().for_each(|across| across.add(total));
                 }
                 column_squares += column * column / grid.nz as f64;
             }
@@ -74,6 +79,7 @@ impl Densities {
             mean: sums.iter().map(|sum| sum / grid.points() as f64).collect(),
             bulk: squares / total,
             column: (grid.dimensions == 3).then_some(column_squares / total),
+            columns_along_xy: across.map(|across| across.squares(&grid).map(|sum| sum / total)),
         })
     }
 
@@ -90,7 +96,8 @@ impl Densities {
         if bulk <= self.bulk {
             return self;
         }
-        Densities { peak: fed.clone(), mean: fed, bulk, column: self.column.map(|_| bulk) }
+        let column = self.column.map(|_| bulk);
+        Densities { peak: fed.clone(), mean: fed, bulk, column, columns_along_xy: None }
     }
 
     /// The scales of the fluid under the interaction that `compiled` has at time 0.
@@ -107,6 +114,41 @@ impl Densities {
         let stiffness = weighted.sum::<f64>() / mean.iter().sum::<f64>();
         let own_speed = (usable(stiffness).unwrap_or(mu.abs()) / mass).sqrt();
         FluidScales { hbar, mass, mu, sound_speed: sound_speed.unwrap_or(own_speed) }
+    }
+}
+
+/// Adds up densities along x and along y, as they come in the order of an array.
+struct CrossColumns {
+    /// Over `[iy, iz]`, and over `[iz]` in the present plane.
+    along_x: Vec<f64>,
+    along_y: Vec<f64>,
+    /// The squares of the columns along y in the planes that are done.
+    squares_y: f64,
+    /// The next node's index in each.
+    next: [usize; 2],
+}
+
+impl CrossColumns {
+    fn new(grid: &Grid) -> CrossColumns {
+        let (along_x, along_y) = (vec![0.0; grid.ny * grid.nz], vec![0.0; grid.nz]);
+        CrossColumns { along_x, along_y, squares_y: 0.0, next: [0; 2] }
+    }
+
+    fn add(&mut self, density: f64) {
+        for (next, sums) in self.next.iter_mut().zip([&mut self.along_x, &mut self.along_y]) {
+            sums[*next] += density;
+            *next = if *next + 1 == sums.len() { 0 } else { *next + 1 };
+        }
+        if self.next[0] == 0 {
+            self.squares_y += self.along_y.iter().map(|sum| sum * sum).sum::<f64>();
+            self.along_y.fill(0.0);
+        }
+    }
+
+    /// For each axis, the sum over nodes of the square of their column's mean.
+    fn squares(&self, grid: &Grid) -> [f64; 2] {
+        let squares_x: f64 = self.along_x.iter().map(|sum| sum * sum).sum();
+        [squares_x / grid.nx as f64, self.squares_y / grid.ny as f64]
     }
 }
 

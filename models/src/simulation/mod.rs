@@ -2,7 +2,8 @@
 //!
 //! A [`Simulation`] joins three objects, which do not know it: the equation in force, the solver
 //! with its clock, and the fingers. A [`Start`] makes one, and [`Saved`] holds its state. What
-//! involves several of them at once is in `change`, `tools`, `restore`, `reservoirs` and `observe`.
+//! involves several of them at once is in `change`, `tools`, `defects`, `restore`, `reservoirs` and
+//! `observe`.
 
 mod blow_up;
 mod change;
@@ -10,6 +11,7 @@ mod chirp;
 mod clock;
 mod clocked_solver;
 mod cooling;
+mod defects;
 mod densities;
 mod ensemble;
 mod equation;
@@ -35,8 +37,8 @@ use std::sync::Arc;
 
 use num_complex::Complex64;
 use super_hydro_kernels::{
-    Backend, Dynamics, Friction, Grid, Groups, HostField, Precision, Selector, Solver, StepInputs,
-    Terms,
+    Axis, Backend, Dynamics, Friction, Grid, Groups, HostField, Precision, Selector, Solver,
+    StepInputs, Terms,
 };
 
 pub use change::Change;
@@ -58,7 +60,7 @@ pub(crate) use trajectories::{MOST_IN_MEMORY, cannot_store};
 use crate::compile::{CompiledModel, Scalars};
 use crate::error::Result;
 use crate::file::Model;
-use crate::fingers::{FingerView, Fingers};
+use crate::fingers::{FingerView, Fingers, Pose};
 use crate::io::field_shape;
 use crate::value::Value;
 use clocked_solver::ClockedSolver;
@@ -199,7 +201,19 @@ impl Simulation {
     /// Puts a touch down or moves it. `position` is in fractions of the box, with y upwards.
     /// `strength` multiplies its height, so a negative one attracts.
     pub fn touch(&mut self, id: u64, position: [f64; 2], strength: f64) -> Result<()> {
-        self.fingers.touch(id, position, strength)?;
+        self.touch_in_volume(id, position, None, strength)
+    }
+
+    /// As [`Simulation::touch`]. With a `pose` and three dimensions, it is no beam along z.
+    pub fn touch_in_volume(
+        &mut self,
+        id: u64,
+        position: [f64; 2],
+        pose: Option<Pose>,
+        strength: f64,
+    ) -> Result<()> {
+        let pose = pose.filter(|_| self.grid().dimensions == 3).map(Pose::checked).transpose()?;
+        self.fingers.touch(id, position, pose, strength)?;
         self.revision += 1;
         Ok(())
     }
@@ -241,12 +255,13 @@ impl Simulation {
     /// As [`Simulation::density_scale`], for the pictures of one projection.
     pub fn density_scale_of(&self, projection: Projection) -> f64 {
         let densities = self.equation.densities();
-        match (projection, densities.column) {
-            (Projection::Column, Some(column)) if column > 0.0 => {
-                self.density_scale() * (column / densities.bulk)
-            }
-            _ => self.density_scale(),
-        }
+        let column = match (projection, densities.columns_along_xy) {
+            (Projection::Column(axis @ (Axis::X | Axis::Y)), Some(own)) => Some(own[axis as usize]),
+            (Projection::Column(_), _) => densities.column,
+            _ => None,
+        };
+        let column = column.filter(|column| *column > 0.0);
+        self.density_scale() * column.map_or(1.0, |column| column / densities.bulk)
     }
 
     /// Each component's density where the start is densest.

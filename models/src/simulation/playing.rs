@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Playing {
     /// How many stages have begun.
     pub begun: usize,
+    /// When each of those began, and when it was to end.
+    pub times: Vec<[f64; 2]>,
     /// They take the place of the model's stages.
     pub goals: Option<Vec<Goal>>,
     pub present: Option<Present>,

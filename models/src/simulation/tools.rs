@@ -1,17 +1,17 @@
-//! Uses tools on a running fluid. Each keeps the norm, and one that is refused changes nothing.
+//! Uses walls and cooling on a running fluid. Each keeps the norm, and one that is refused changes nothing.
 //!
 //! Positions are fractions of the box, and a radius is a fraction of its shorter side. In three
 //! dimensions each tool acts along the whole of z. The field stays on its device.
 
 use serde::{Deserialize, Serialize};
-use super_hydro_kernels::{Axis, Grid, Operand, Weight};
+use super_hydro_kernels::{Grid, Operand, Weight};
 
 use super::Simulation;
 use super::cooling::cool_everywhere;
 use super::observe::observe;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::fingers::FingerState;
-use crate::tools::{self, Partner, Wall, Walls};
+use crate::tools::{self, Wall, Walls};
 
 /// The obstacles that outlast a restart: walls, and touches that are down.
 /// Recordings store them.
@@ -22,35 +22,6 @@ pub struct Obstacles {
 }
 
 impl Simulation {
-    /// Places a vortex of `charge` 1 or -1, and the opposite one at `partner`. With no partner that
-    /// goes where there is no fluid or, in a full box, half a box away.
-    pub fn place_vortex(
-        &mut self,
-        at: [f64; 2],
-        charge: i32,
-        partner: Option<[f64; 2]>,
-    ) -> Result<()> {
-        if self.is_line() {
-            return Err(Error::Input(
-                "a vortex needs two or three dimensions, and this model has one.".into(),
-            ));
-        }
-        if !matches!(charge, -1 | 1) {
-            return Err(Error::Input(
-                "a vortex's charge is 1 or -1. Place several for more.".into(),
-            ));
-        }
-        let (at, partner) = (tools::position(at)?, partner.map(tools::position).transpose()?);
-        let (grid, physics) = (self.grid(), self.physics());
-        let widest = grid.length(Axis::X).min(grid.length(Axis::Y)) / 16.0;
-        let healing_length = physics.hbar / (2.0 * physics.mass * physics.mu.abs()).sqrt();
-        let partner = match partner {
-            Some(place) => Partner::InFluid(place),
-            None => Partner::suiting(self.solver(), at)?,
-        };
-        self.multiply(tools::vortex(&grid, healing_length.min(widest), (at, charge), partner))
-    }
-
     /// The grid as pictures see it: the xy plane. A line is as high as one of its cells is wide.
     pub fn drawn_grid(&self) -> Grid {
         let Grid { nx, ny, dx, dy, .. } = self.grid();
@@ -144,7 +115,7 @@ impl Simulation {
     }
 
     /// Multiplies the field by `weight`, and scales it back to the norms that it had.
-    fn multiply(&mut self, weight: Weight) -> Result<()> {
+    pub(super) fn multiply(&mut self, weight: Weight) -> Result<()> {
         self.revision += 1;
         Ok(self.solver().combine(&[(Operand::Present, weight)])?)
     }

@@ -41,7 +41,12 @@ pub fn begin_next(simulation: &mut Simulation, watch: &mut Watch) -> Result<Begu
         let times = [simulation.time(); 2];
         simulation.playing.present = Some(Present { times, sample: None, steps: Some(steps) });
     }
-    simulation.playing.begun += 1;
+    let now = simulation.time();
+    let playing = &mut simulation.playing;
+    // An older checkpoint has no times.
+    playing.times.resize(index, [0.0; 2]);
+    playing.times.push(playing.present.map_or([now; 2], |present| present.times));
+    playing.begun += 1;
     Ok(begun)
 }
 

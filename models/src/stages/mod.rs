@@ -7,10 +7,12 @@
 mod begin;
 mod flight;
 mod hold;
+mod timeline;
 
 pub use begin::{Begun, Watch, begin_given, begin_next, is_flight, is_ground_state};
 pub use flight::localised_axes;
 pub use hold::{Progress, stepping};
+pub use timeline::{Outline, timeline};
 
 use crate::compile::{CompiledModel, Stage};
 use crate::error::Result;

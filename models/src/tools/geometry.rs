@@ -3,6 +3,7 @@
 use super_hydro_kernels::{Axis, Grid};
 
 pub(super) type Point = [f64; 2];
+pub(super) type Place = [f64; 3];
 
 /// The box's sides, in units of the shorter one. A line has no height.
 pub(super) fn sides(grid: &Grid) -> Point {

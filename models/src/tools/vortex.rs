@@ -1,6 +1,7 @@
 //! The factor that imprints a vortex, with its core, and with no seam in the fluid.
 
 use std::f64::consts::{PI, TAU};
+use std::ops::{Add, Div, Mul};
 
 use super_hydro_kernels::{Axis, Grid, Weight};
 
@@ -61,8 +62,8 @@ fn phase<'a>(
     }
 }
 
-/// The density round a vortex: the Padé approximant of Berloff, J. Phys. A 37, 1617 (2004). The
-/// distance along each axis is a chord, which is smooth across the box's edge.
+/// The density round a vortex. The distance along each axis is a chord, which is smooth across the
+/// box's edge.
 fn core<'a>(writer: &'a TermWriter, grid: &Grid, at: Point, healing_length: f64) -> Real<'a> {
     let [x2, y2] = Axis::XY.map(|axis| {
         let scale = grid.length(axis) / (PI * healing_length);
@@ -70,7 +71,15 @@ fn core<'a>(writer: &'a TermWriter, grid: &Grid, at: Point, healing_length: f64)
         // The bound changes no digit, and keeps the fourth power within single precision.
         writer.along(axis, fractions(grid, axis).map(|part| chord(part).powi(2).min(1e17)))
     });
-    let r2 = x2 + y2;
+    core_density(x2 + y2)
+}
+
+/// The density at the squared distance `r2` from a vortex, in healing lengths: the Padé approximant
+/// of Berloff, J. Phys. A 37, 1617 (2004).
+pub(super) fn core_density<T>(r2: T) -> T
+where
+    T: Copy + Add<f64, Output = T> + Mul<f64, Output = T> + Mul<Output = T> + Div<Output = T>,
+{
     let quartic = r2 * (11.0 / 384.0);
     r2 * (quartic + 11.0 / 32.0) / (r2 * (quartic + 1.0 / 3.0) + 1.0)
 }

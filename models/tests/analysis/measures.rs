@@ -3,6 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use num_complex::Complex64;
+use super_hydro_kernels::Axis;
 use super_hydro_models::analysis::{
     ComponentObservables, Spectra, ground_state, observe, spectra, velocity_field,
 };
@@ -145,14 +146,14 @@ fn the_parts_add_up_to_the_kinetic_energy() {
 fn velocity_has_the_flow_and_the_rotating_frame() {
     let mut stream = start(UNIFORM, &[&[("Ny", 64.0), ("flow", 0.4)]]);
     load(&mut stream, |_, y| 3.0 * Complex64::cis(TAU * y / 40.0));
-    let field = velocity_field(&mut stream, 50, Projection::Column).unwrap();
+    let field = velocity_field(&mut stream, 50, Projection::Column(Axis::Z)).unwrap();
     assert_eq!((field.nodes, field.bin, field.size), ([128, 64], 4, [32, 16]));
     assert_near(f64::from(field.velocity[0][77]) * 80.0, 0.4, 1e-6);
     assert_near(f64::from(field.velocity[1][77]) * 40.0, TAU / 40.0, 1e-6);
 
     let mut trap = start(TRAP, &[&SMALL_TRAP, &[("winding", 1.0)]]);
     trap.set("Omega", Value::Number(0.3)).unwrap();
-    let field = velocity_field(&mut trap, 64, Projection::Column).unwrap();
+    let field = velocity_field(&mut trap, 64, Projection::Column(Axis::Z)).unwrap();
     let (x, y, node) = (1.0, 2.0, 36 * 64 + 40);
     let turning = 1.0 / (x * x + y * y) - 0.3;
     assert_near(f64::from(field.velocity[0][node]) * 16.0, -y * turning, 1e-6);

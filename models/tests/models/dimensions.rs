@@ -3,6 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use num_complex::Complex64;
+use super_hydro_kernels::Axis;
 use super_hydro_kernels::Precision::{F32, F64};
 use super_hydro_models::analysis::{self, observe, velocity_field};
 use super_hydro_models::{Options, Projection, Simulation};
@@ -34,12 +35,20 @@ fn a_moving_cloud_in_a_driven_frame_has_every_observable() {
     ] {
         assert_near(columns.iter().find(|column| column.0 == name).unwrap().1, expected, 1e-8);
     }
-    assert_near(simulation.density_scale_of(Projection::Slice), 1.0 / 8f64.sqrt(), 1e-8);
-    assert_near(simulation.density_scale_of(Projection::Column), PI.sqrt() / 2.0 / 12.6, 1e-8);
+    assert_near(
+        simulation.density_scale_of(Projection::middle(&simulation.grid())),
+        1.0 / 8f64.sqrt(),
+        1e-8,
+    );
+    assert_near(
+        simulation.density_scale_of(Projection::Column(Axis::Z)),
+        PI.sqrt() / 2.0 / 12.6,
+        1e-8,
+    );
     let spectra = analysis::spectra(&mut simulation).unwrap();
     assert_near(spectra.quantum_pressure_energy, 0.75, 1e-8);
     assert_near(spectra.compressible_energy + spectra.incompressible_energy, 2.5, 1e-8);
-    for projection in [Projection::Slice, Projection::Column] {
+    for projection in [Projection::middle(&simulation.grid()), Projection::Column(Axis::Z)] {
         let flow = velocity_field(&mut simulation, 32, projection).unwrap();
         assert_near(f64::from(flow.velocity[1][18 * 30 + 15]) * 10.5, 1.0 - 0.25 * 0.7, 1e-5);
     }

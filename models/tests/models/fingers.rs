@@ -53,7 +53,7 @@ fn the_spring_is_no_faster_than_sound_and_comes_to_rest() {
 fn the_test_finger_circles() {
     let mut simulation = simulate("gpe.Turbulence", "Nx=16 Ny=16 test_finger=true dt=0.01");
     run_for(&mut simulation, 40.0);
-    let [x, y] = simulation.step_inputs().fingers[0].centre;
+    let [x, y, _] = simulation.step_inputs().fingers[0].centre;
     // The steady response of the spring at angular frequency 1/5.
     let response = 30.0 / num_complex::Complex64::new(10.0 - 0.04, 4.0 / 5.0);
     assert_near(x.hypot(y), response.norm(), 1e-3);

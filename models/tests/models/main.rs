@@ -3,6 +3,7 @@
 mod builtins;
 mod carrying;
 mod changes;
+mod defects;
 mod dimensions;
 mod docs;
 mod drives;

@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use super_hydro_kernels::Precision::{F32, F64};
-use super_hydro_kernels::{Boxes, ImageRequest};
+use super_hydro_kernels::{Axis, Boxes, ImageRequest};
 use super_hydro_models::analysis::{observe, velocity_field};
 use super_hydro_models::{Change, Model, Projection, Simulation, significant};
 
@@ -117,8 +117,9 @@ fn every_term_tool_and_reading_agrees_with_double_precision() {
             let boxes = Boxes::columns(&simulation.grid(), 1);
             let request = ImageRequest { boxes, component: None, full_scale };
             let level = simulation.solver().image(&request).unwrap().density[15 * 32 + 17];
-            let speed = velocity_field(simulation, 32, Projection::Slice).unwrap().velocity[1]
-                [15 * 32 + 17];
+            let speed = velocity_field(simulation, 32, Projection::Slice(Axis::Z, 0))
+                .unwrap()
+                .velocity[1][15 * 32 + 17];
             [f64::from(level), f64::from(speed)]
         });
         ours.iter().zip(theirs).for_each(|(ours, theirs)| assert_near(ours / theirs, 1.0, 1e-3));

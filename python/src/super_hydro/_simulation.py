@@ -33,6 +33,7 @@ from ._readings import (
 from ._server import Server
 from ._stages import StageVerbs
 from ._toml import ModelTable, model_text
+from ._tools import ToolVerbs
 
 if TYPE_CHECKING:
     from anywidget import AnyWidget
@@ -42,14 +43,12 @@ Values: TypeAlias = Mapping[str, Value]
 FilePath: TypeAlias = str | os.PathLike[str]
 Field: TypeAlias = NDArray[np.complexfloating[Any, Any]]
 
-_MOST_POINTS = 256
 
-
-class Simulation(StageVerbs):
+class Simulation(StageVerbs, ToolVerbs):
     """A simulation on a server. `launch` and `connect` make one.
 
     Positions and lengths are physical: the box is centred on (0, 0), with y upwards. In 1D a
-    position may be x alone. In 3D it is (x, y), and a finger or a tool acts all along z.
+    position may be x alone. In 3D, a finger or a tool at (x, y) acts all along z.
     """
 
     timeout: float
@@ -213,35 +212,6 @@ class Simulation(StageVerbs):
         """Pauses at the kept moment nearest to this many seconds of running ago."""
         self._ask("rewind", seconds=seconds)
 
-    # Fingers and tools
-
-    def touch(self, at: ArrayLike, *, finger: int = 0, strength: float = 1) -> None:
-        """Puts a finger down at (x, y), or pulls it there. A negative `strength` attracts."""
-        self._ask("touch", touch=finger, at=self._fractions(at), strength=strength)
-
-    def lift(self, finger: int = 0) -> None:
-        self._ask("lift", touch=finger)
-
-    def vortex(self, at: ArrayLike, *, charge: int = 1, partner: ArrayLike | None = None) -> None:
-        """Places a vortex of charge ±1, and the opposite one at `partner` or out of the way."""
-        other = None if partner is None else self._fractions(partner)
-        self._ask("vortex", at=self._fractions(at), charge=charge, partner=other)
-
-    def wall(self, points: ArrayLike, *, radius: float | None = None) -> None:
-        """Draws a wall through a list of (x, y)."""
-        self._stroke("wall", points, radius)
-
-    def erase(self, points: ArrayLike | None = None, *, radius: float | None = None) -> None:
-        """Erases the drawn walls along a list of (x, y), or all of them."""
-        if points is None:
-            self._ask("clear_walls")
-        else:
-            self._stroke("erase", points, radius)
-
-    def cool(self, at: ArrayLike, *, radius: float | None = None) -> None:
-        """Damps the sound around (x, y), once."""
-        self._ask("cool", at=self._fractions(at), radius=self._reach(radius))
-
     # Data
 
     @property
@@ -293,6 +263,10 @@ class Simulation(StageVerbs):
         found = self._ask_patiently("modes", math.inf, count=count)
         shapes = np.load(io.BytesIO(found["npy"]))
         return Modes(np.array(found["frequencies"], float) @ [1, 1j], shapes[:, 0], shapes[:, 1])
+
+    def excite(self, mode: int, amplitude: float = 0.1) -> None:
+        """Replaces ψ by the state whose `modes` were last found, with one of them added."""
+        self._ask("excite", mode=operator.index(mode), amplitude=amplitude, go=False)
 
     def frames(
         self,
@@ -370,47 +344,12 @@ class Simulation(StageVerbs):
     def _clock(self) -> Message:
         return self._ask("measure", observables=False)
 
-    def _size(self) -> Floats:
-        return np.array(self._latest("state")["size"], float)
-
     def _axis(self, axis: int) -> Floats:
         state = self._latest("state")
         shape, lengths = shape_of(state), lengths_of(state)
         if axis >= len(shape):
             raise AttributeError(f"{self.model} is {len(shape)}D, so it has no {'xyz'[axis]}.")
         return np.linspace(-lengths[axis] / 2, lengths[axis] / 2, shape[axis], endpoint=False)
-
-    def _fractions(self, positions: ArrayLike, dimensions: int = 1) -> Floats:
-        points, size = np.asarray(positions, float), self._size()
-        if len(self.shape) == 1 and points.shape[dimensions - 1 :] in ((), (1,)):
-            x = points.reshape(points.shape[: dimensions - 1])
-            points = np.stack([x, np.zeros_like(x)], axis=-1)
-        if points.ndim != dimensions or points.shape[-1] != 2 or points.size == 0:
-            wanted = "a pair (x, y)" if dimensions == 1 else "a list of pairs (x, y)"
-            if len(self.shape) == 1:
-                wanted = "a number x" if dimensions == 1 else "a list of numbers x"
-            elif len(self.shape) == 3:
-                wanted += ", since fingers and tools act all along z"
-            raise ValueError(f"Expected {wanted}, not an array of shape {points.shape}.")
-        if not (np.abs(points) <= size / 2).all():
-            halves = zip("xy", size[: len(self.shape)] / 2, strict=False)
-            reach = " and ".join(f"|{axis}| ≤ {half:g}" for axis, half in halves)
-            raise ValueError(f"A position is outside the box, where {reach}.")
-        return np.asarray(points / size + 0.5)
-
-    def _reach(self, radius: float | None) -> float | None:
-        if radius is None:
-            return None
-        is_line = self._latest("state")["grid"][1] == 1
-        side = float(self._size()[0] if is_line else self._size().min())
-        if not 0.002 <= radius / side <= 0.5:
-            raise ValueError(f"radius is {radius}. Give one from {0.002 * side:g} to {side / 2:g}.")
-        return radius / side
-
-    def _stroke(self, kind: str, points: ArrayLike, radius: float | None) -> None:
-        path, reach = self._fractions(points, dimensions=2), self._reach(radius)
-        for first in range(0, max(1, len(path) - 1), _MOST_POINTS - 1):
-            self._ask(kind, points=path[first : first + _MOST_POINTS], radius=reach)
 
 
 def pass_on_remarks(link: Link) -> None:

@@ -49,12 +49,45 @@ def test_a_volume_is_read_and_written_live() -> None:
         with pytest.raises(super_hydro.Refused, match=r"\[8, 6, 4\]"):
             sim.set_reservoir("R", start.T)
         with pytest.raises(ValueError, match="all along z"):
-            sim.touch((0, 0, 0))
+            sim.cool((0, 0, 0))
 
         for projection, density in [("slice", 14), ("column", 14 * 5)]:
             frame = next(sim.frames(1, projection=projection))
             assert (frame.projection, frame.density.shape) == (projection, (8, 6))
             np.testing.assert_allclose(frame.density, density, rtol=1e-4)
+
+
+def test_tools_of_three_dimensions_take_physical_places() -> None:
+    grid = {"Nx": 24, "Ny": 32, "Nz": 28, "dx": 1}
+    box = {"format": 1, "grid": grid, "equation": {"g": 1}, "component": [{"amplitude": 1}]}
+    with super_hydro.launch(box) as sim:
+        sim.vortex_ring((2.2, -3, 1), (1, 0, 0), radius=5)
+        (ring,) = sim.diagnostics().vortex_lines
+        np.testing.assert_allclose(np.linalg.norm(ring - [2.2, -3, 1], axis=1), 5, atol=0.15)
+        sim.reset()
+        sim.vortex_line([(-5.5, 3.5, -8), (-5.5, 3.5, 8)])
+        assert sim.diagnostics()["vortex_length"] == pytest.approx(2 * 28, rel=0.01)
+        sim.reset()
+        sim.touch((4, -6, 7))
+        sim.step(150)
+        hole = np.unravel_index(np.abs(sim.psi).argmin(), sim.shape)
+        assert np.hypot(np.hypot(sim.x[hole[0]] - 4, sim.y[hole[1]] + 6), sim.z[hole[2]] - 7) < 3
+        with pytest.raises(ValueError, match=r"\|z\| ≤ 14"):
+            sim.touch((0, 0, 15), direction=(1, 1, 0))
+
+
+def test_a_mode_rings_and_a_soliton_is_placed() -> None:
+    trap = {"format": 1, "grid": {"dimensions": 1, "Nx": 128, "Lx": 20}, "equation": {"g": 50}}
+    with super_hydro.launch({**trap, "start": {"norm": 1}, "component": [{"potential": "x^2/2"}]}) as sim:
+        sim.ground_state()
+        sim.modes(1)
+        sim.excite(0, 0.01)
+        centre = sim.diagnostics()["centre_x"]
+        sim.evolve(np.pi)
+        assert abs(centre) > 1e-3
+        assert sim.diagnostics()["centre_x"] == pytest.approx(-centre, rel=1e-2)
+        sim.soliton(sim.x[70])
+        assert abs(sim.psi[70]) < 1e-9 < abs(sim.psi[60])
 
 
 def test_a_line_takes_x_alone(line: Path) -> None:

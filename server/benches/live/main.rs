@@ -7,6 +7,7 @@
 mod process;
 mod throttle;
 mod viewer;
+mod volumes;
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -39,6 +40,17 @@ async fn main() -> ExitCode {
             "2 Mbit/s, 150 ms, 512²",
             "10 fps, no growth",
             Box::pin(link(&home, 512, Some((2.0, 150)), 10.0, f64::INFINITY)),
+        ),
+        ("3D: a ring on 64³", "30 fps, with lines", Box::pin(volumes::ring(&home))),
+        (
+            "3D: a ring on 128³, 20 Mbit/s",
+            "20 fps at 48³",
+            Box::pin(volumes::slow_link(&home, "gpe.VortexRing")),
+        ),
+        (
+            "3D: a tangle on 128³, 20 Mbit/s",
+            "20 fps at 48³",
+            Box::pin(volumes::slow_link(&home, "gpe.Tangle")),
         ),
         ("100 viewers, 256²", "20 fps each", Box::pin(many_viewers(&home))),
         ("Stalled and killed clients", "others unaffected, memory flat", Box::pin(stalls(&home))),

@@ -21,6 +21,8 @@ pub struct Seen {
     /// The most in any frame, if they are watched.
     #[allow(dead_code, reason = "the example timed_stir reads it")]
     pub vortices: usize,
+    /// The fewest in any frame, if lines are watched.
+    pub line_points: usize,
 }
 
 pub fn percentile(values: &[f64], fraction: f64) -> f64 {
@@ -54,7 +56,7 @@ pub async fn view(
     let mut pointer = interval(POINTER_PERIOD);
     let (mut sent, mut shown) = (Vec::new(), 0);
     let (mut arrivals, mut widths, mut delays_ms) = (Vec::new(), Vec::new(), Vec::new());
-    let mut vortices = 0;
+    let (mut vortices, mut line_points) = (0, Vec::new());
     loop {
         tokio::select! {
             frame = client.frame() => {
@@ -66,6 +68,7 @@ pub async fn view(
                 let reflected = (frame.input_of(id).unwrap_or(0) as usize).clamp(shown, sent.len());
                 if now >= start {
                     arrivals.push((now, frame.step));
+                    line_points.extend(frame.lines.map(|lines| lines.points.shape[0]));
                     widths.push(frame.pictures[0].density.shape[0] as f64);
                     delays_ms.extend(sent[shown..reflected].iter().map(|at: &Instant| (now - *at).as_secs_f64() * 1e3));
                 }
@@ -76,7 +79,7 @@ pub async fn view(
                 sent.push(Instant::now());
                 let (y, x) = (sent.len() as f64 * 0.02).sin_cos();
                 let (at, input) = ([0.5 + 0.2 * x, 0.5 + 0.2 * y], Some(sent.len() as u64));
-                client.send(Command::Touch { touch: 0, at, strength: None, input }).await.unwrap();
+                client.send(Command::touch(0, at, input)).await.unwrap();
             }
             () = sleep_until(end) => break,
         }
@@ -90,5 +93,6 @@ pub async fn view(
         width: percentile(&widths, 0.5) as usize,
         delays_ms,
         vortices,
+        line_points: line_points.into_iter().min().unwrap_or(0),
     }
 }

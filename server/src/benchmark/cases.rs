@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use rustfft::FftNum;
 use rustfft::num_traits::Float;
 use super_hydro_client::tracers::Tracers;
+use super_hydro_client::wire::{self, Watch};
 use super_hydro_kernels::{Backend, Boxes, ImageRequest, Precision, Selector};
 use super_hydro_models::{Catalog, Options, Projection, Simulation, analysis};
 
@@ -14,7 +15,7 @@ use super::timing::{Case, TimedWork, Timing, time_interleaved};
 use super::workload::{self, Equation};
 use crate::failure::Failure;
 use crate::monitor::resources::meter::Meter;
-use crate::session::tracer_flow;
+use crate::session::{FrameMaker, tracer_flow};
 
 pub type Timings = Result<Vec<Timing>, Failure>;
 
@@ -101,7 +102,8 @@ impl Bench {
         let diagnostics = move |simulation: &mut Simulation| {
             analysis::observe(simulation)?;
             analysis::live_vortices(simulation)?;
-            let field = analysis::velocity_field(simulation, 256, Projection::Slice)?;
+            let middle = Projection::middle(&simulation.grid());
+            let field = analysis::velocity_field(simulation, 256, middle)?;
             tracers
                 .follow(&tracer_flow(&field), 10_000, simulation.time())
                 .map_err(|error| Failure::other(error.to_string()))
@@ -111,6 +113,40 @@ impl Bench {
             Case::new("a bare step", &self.meter, || Ok(stepping(bare()?)))?,
             Case::new("a step and a frame", &self.meter, || Ok(after_each_step(bare()?, frame)))?,
             Case::new(everything, &self.meter, || Ok(after_each_step(bare()?, diagnostics)))?,
+        ];
+        time_interleaved(cases, self.seconds)
+    }
+
+    /// Each frame is encoded too, and so is ready to send.
+    pub fn volumes(&self, size: Size) -> Timings {
+        let start = |name| -> Result<Simulation, Failure> {
+            let numbers =
+                ["Nx", "Ny", "Nz", "cooling"].into_iter().zip(size.0.into_iter().chain([0]));
+            let values =
+                Vec::from_iter(numbers.map(|(name, value)| (name.into(), (value as f64).into())));
+            let model = Catalog::builtin().get(name)?;
+            Ok(Simulation::new(
+                &model,
+                &values,
+                &self.selector,
+                self.precision,
+                Options::default(),
+            )?)
+        };
+        let projection = Some(wire::Projection::Volume);
+        let watched = |name| {
+            let simulation = start(name)?;
+            let watch = Watch { projection, lines: true, ..Watch::default() };
+            let mut frames = FrameMaker::new(&simulation, &watch);
+            Ok(after_each_step(simulation, move |simulation| {
+                Ok(frames.frame(simulation).map(drop)?)
+            }))
+        };
+        let (ring, tangle) = ("gpe.VortexRing", "gpe.Tangle");
+        let cases = vec![
+            Case::new("a step of a vortex ring", &self.meter, || Ok(stepping(start(ring)?)))?,
+            Case::new("a step and a frame of the ring", &self.meter, || watched(ring))?,
+            Case::new("a step and a frame of a tangle", &self.meter, || watched(tangle))?,
         ];
         time_interleaved(cases, self.seconds)
     }

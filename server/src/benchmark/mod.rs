@@ -42,11 +42,14 @@ fn chosen_groups(request: &BenchRequest) -> Result<Vec<(String, Ratio, Timer)>, 
     let step = |&size| (format!("A step on {size}"), Ratio::SpeedUp, on(size, Bench::steppers));
     let mut groups: Vec<_> = request.sizes.iter().map(step).collect();
     let size = nearest(512);
+    let volume = request.sizes.iter().copied().find(|size| size.sides().len() == 3);
+    let volume = volume.unwrap_or(Size([64; 3]));
     groups.extend([
         (format!("Instruction sets on {size}"), Ratio::SpeedUp, on(size, Bench::instruction_sets)),
         (format!("Terms of the equation on {size}"), Ratio::Cost, on(size, Bench::terms)),
         (format!("Trajectories beside {size}"), Ratio::Cost, on(size, Bench::ensembles)),
         (format!("Watching {size}"), Ratio::Cost, on(size, Bench::watching)),
+        (format!("A frame of {volume} with its lines"), Ratio::Cost, on(volume, Bench::volumes)),
         ("Time to an answer".into(), Ratio::None, on(nearest(1024), Bench::answers)),
     ]);
     let text = request.only.as_deref().unwrap_or_default();

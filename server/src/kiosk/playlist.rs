@@ -38,6 +38,7 @@ enum SceneView {
     Phase,
     Both,
     Components,
+    Volume,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -83,6 +84,8 @@ pub struct SceneFluid {
     text: Option<String>,
     values: BTreeMap<String, Value>,
     grid: [usize; 2],
+    /// One side for each dimension.
+    shape: Vec<usize>,
     spacing: [f64; 2],
     most_points: usize,
     fit: Fit,
@@ -187,6 +190,10 @@ fn fluid(
     let mut listed = [settings.values_for(model)?, own].concat();
     model.check(&listed)?;
     let grid = model.grid(&listed)?;
+    if matches!(entry.view, Some(SceneView::Volume)) && grid.dimensions < 3 {
+        let problem = "is not three-dimensional, so it has no volume. Choose another `view`";
+        return Err(Failure::input(format!("{} {problem}.", model.name())));
+    }
     let is_plane = grid.dimensions == 2 && grid.ny > 1;
     let usual = if is_plane && !is_trapped(model) { Fit::Screen } else { Fit::Model };
     let fit = entry.fit.unwrap_or(usual);
@@ -217,6 +224,7 @@ fn fluid(
         text: is_portable.then(|| model.text().into()),
         values,
         grid: [grid.nx, grid.ny],
+        shape: grid.sides()[..grid.dimensions].into(),
         spacing: [grid.dx, grid.dy],
         most_points: if is_sized { grid.points() } else { most_points },
         fit,

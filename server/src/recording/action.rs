@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use super_hydro_kernels::{Complex64, Grid};
 use super_hydro_models::stages::{self, Begun};
-use super_hydro_models::{Change, Error, Model, Result, Simulation, Value, analysis, io};
+use super_hydro_models::{Change, Error, Model, Pose, Result, Simulation, Value, analysis, io};
 
 use super::text::Text;
 
@@ -16,6 +16,8 @@ pub enum Action {
     Touch {
         touch: u64,
         at: [f64; 2],
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pose: Option<Pose>,
         strength: f64,
     },
     Lift {
@@ -31,6 +33,19 @@ pub enum Action {
         at: [f64; 2],
         charge: i32,
         partner: Option<[f64; 2]>,
+    },
+    VortexRing {
+        at: [f64; 3],
+        direction: [f64; 3],
+        radius: f64,
+    },
+    VortexLine {
+        points: Vec<[f64; 3]>,
+        closed: bool,
+    },
+    Soliton {
+        x: f64,
+        velocity: f64,
     },
     Wall {
         points: Vec<[f64; 2]>,
@@ -86,7 +101,9 @@ impl Action {
         read: impl FnOnce(&Text) -> Result<Model>,
     ) -> Result<Change> {
         match self {
-            Action::Touch { touch, at, strength } => simulation.touch(*touch, *at, *strength)?,
+            Action::Touch { touch, at, pose, strength } => {
+                simulation.touch_in_volume(*touch, *at, *pose, *strength)?
+            }
             Action::Lift { touch } => simulation.lift(*touch),
             Action::CancelTouch { touch } => {
                 simulation.lift(*touch);
@@ -96,6 +113,13 @@ impl Action {
             Action::Vortex { at, charge, partner } => {
                 simulation.place_vortex(*at, *charge, *partner)?
             }
+            Action::VortexRing { at, direction, radius } => {
+                simulation.launch_ring(*at, *direction, *radius)?
+            }
+            Action::VortexLine { points, closed } => {
+                simulation.draw_vortex_line(points, *closed)?
+            }
+            Action::Soliton { x, velocity } => simulation.place_soliton(*x, *velocity)?,
             Action::Wall { points, radius } => simulation.draw_wall(points, *radius)?,
             Action::Erase { points, radius, wraps: true } => {
                 simulation.erase_walls(points, *radius)?
@@ -165,6 +189,7 @@ impl Action {
     pub(super) fn bytes(&self) -> usize {
         match self {
             Action::Wall { points, .. } | Action::Erase { points, .. } => size_of_val(&points[..]),
+            Action::VortexLine { points, .. } => size_of_val(&points[..]),
             Action::Set { values } => {
                 size_of_val(&values[..]) + values.iter().map(|(name, _)| name.len()).sum::<usize>()
             }

@@ -37,6 +37,8 @@ pub struct StartJob {
     pub model: String,
     /// The bytes that the simulation is expected to take.
     pub memory: usize,
+    /// What it finds for the present fluid, if it makes no new one.
+    pub search: Option<&'static str>,
     pub origin: Origin,
     pub work: Build,
 }

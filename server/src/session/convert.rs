@@ -3,10 +3,11 @@
 use super_hydro_client::tracers::Flow;
 use super_hydro_client::wire::{self, Array, Values};
 use super_hydro_kernels::{Axis, Grid};
-use super_hydro_models::analysis::{Momentum, VelocityField, Vortex, VortexLine, Warning};
-use super_hydro_models::{
-    Error, Kind, Model, Parameter, Prediction, Projection, Result, Value, Wall,
+use super_hydro_models::analysis::{
+    ModeShape, Momentum, VelocityField, Vortex, VortexLine, Warning,
 };
+use super_hydro_models::stages::Outline;
+use super_hydro_models::{Error, Kind, Model, Parameter, Prediction, Result, Value, Wall};
 
 /// The range of a picture of momentum space. Single precision's noise lies below it.
 const MOMENTUM_DECADES: f64 = 10.0;
@@ -58,11 +59,13 @@ pub fn summary(model: &Model) -> wire::Summary {
         name: model.name().into(),
         title: model.title().into(),
         description: model.description().into(),
+        subject: model.subject().map(Into::into),
+        dimensions: Some(model.dimensions()),
     }
 }
 
 pub fn model(model: &Model, from_text: bool) -> wire::Model {
-    let wire::Summary { name, title, description } = summary(model);
+    let wire::Summary { name, title, description, .. } = summary(model);
     wire::Model {
         name,
         title,
@@ -71,6 +74,7 @@ pub fn model(model: &Model, from_text: bool) -> wire::Model {
         from_text,
         components: model.components(),
         reservoirs: model.reservoirs().into_iter().map(Into::into).collect(),
+        spin: model.spin(),
         view: model.view().into(),
         parameters: model.parameters().iter().map(parameter).collect(),
         theory: model.theory().iter().map(prediction).collect(),
@@ -111,25 +115,49 @@ fn parameter(parameter: &Parameter) -> wire::Parameter {
     }
 }
 
-pub fn vortices(vortices: &[Vortex], grid: Grid) -> Array {
+pub fn stage(Outline { kind, start, duration, set, ramp, has_imprint }: Outline) -> wire::Stage {
+    let (set, ramp) = (values(set), values(ramp));
+    wire::Stage { kind: kind.into(), start, duration, set, ramp, imprint: has_imprint }
+}
+
+pub fn mode_shape(shape: ModeShape, grid: Grid, components: usize) -> wire::ModeShape {
+    let ModeShape { component, slice: (normal, index), size, change, density } = shape;
+    let parts = change.iter().map(|z| z.re).chain(change.iter().map(|z| z.im));
+    let is_volume = grid.dimensions == 3;
+    wire::ModeShape {
+        change: Array::of_u8(&[2, size[0], size[1]], parts.map(signed_level).collect()),
+        density: Array::of_u8(&size, density.iter().map(|n| (255.0 * n + 0.5) as u8).collect()),
+        component: (components > 1).then_some(component),
+        axis: is_volume.then(|| axis(normal)),
+        slice: is_volume.then(|| index as f64 / grid.side(normal) as f64),
+    }
+}
+
+/// The byte for a number from -1 to 1.
+pub fn signed_level(value: f64) -> u8 {
+    (128.5 + 127.0 * value) as u8
+}
+
+/// The `vortices` of a slice that has these `axes`.
+pub fn vortices(vortices: &[Vortex], grid: Grid, axes: [Axis; 2]) -> Array {
     let fraction = |position: f64, axis| (position / grid.length(axis) + 0.5) as f32;
-    let row = |v: &Vortex| [fraction(v.x, Axis::X), fraction(v.y, Axis::Y), v.charge as f32];
+    let row = |v: &Vortex| [fraction(v.x, axes[0]), fraction(v.y, axes[1]), v.charge as f32];
     Array::of_f32(&[vortices.len(), 3], &vortices.iter().flat_map(row).collect::<Vec<_>>())
 }
 
 pub fn vortex_line(line: &VortexLine, grid: Grid) -> Array {
-    let fractions = |point: &[f64; 3]| {
-        Axis::ALL.map(|axis| (point[axis as usize] / grid.length(axis) + 0.5) as f32)
-    };
-    let values: Vec<_> = line.points.iter().flat_map(fractions).collect();
+    let values: Vec<_> = places(line, grid).flatten().map(|part| part as f32).collect();
     Array::of_f32(&[line.points.len(), 3], &values)
 }
 
-pub fn projection(projection: wire::Projection) -> Projection {
-    match projection {
-        wire::Projection::Slice => Projection::Slice,
-        wire::Projection::Column => Projection::Column,
-    }
+/// A line's points, in fractions of the box.
+pub fn places(line: &VortexLine, grid: Grid) -> impl Iterator<Item = [f64; 3]> {
+    let lengths = Axis::ALL.map(|axis| grid.length(axis));
+    line.points.iter().map(move |point| [0, 1, 2].map(|axis| point[axis] / lengths[axis] + 0.5))
+}
+
+pub fn axis(axis: Axis) -> wire::Axis {
+    [wire::Axis::X, wire::Axis::Y, wire::Axis::Z][axis as usize]
 }
 
 /// One side for each dimension.

@@ -111,7 +111,7 @@ impl SimulationFactory {
             stages::open(&mut simulation, &mut |search| progress(search.progress()))?;
             Ok(simulation)
         });
-        self.defer(StartJob { model, memory, origin: Origin::Model, work })
+        self.defer(StartJob { model, memory, search: None, origin: Origin::Model, work })
     }
 
     /// Leaves `job` to be done in the background, and gives its outcome when asked again after that.

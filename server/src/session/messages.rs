@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super_hydro_client::wire::{self, Array, Code, Command, Join, Message, Projection};
+use super_hydro_client::wire::{self, Array, Code, Command, Join, Message};
 use super_hydro_kernels::Image;
+use super_hydro_models::Projection;
 
 pub type ClientId = u64;
 pub type SimulationId = u64;
@@ -67,8 +68,54 @@ pub enum HubRequest {
     Observation(FrameRequest),
 }
 
-/// Which picture: its projection, its component or `None` for the total, and its bin.
-pub type PictureKey = (Projection, Option<usize>, usize);
+/// Which picture of the density and the phase.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PictureKey {
+    pub projection: Projection,
+    /// `None` for the total.
+    pub component: Option<usize>,
+    pub bin: usize,
+    pub headroom: u32,
+}
+
+/// What else a picture can show.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Quantity {
+    Reservoir(String),
+    Spin,
+}
+
+/// Which picture of a quantity: its projection, the quantity and its bin.
+pub type QuantityKey = (Projection, Quantity, usize);
+
+/// A picture of a quantity. A vector's parts follow one another.
+#[derive(Debug, Clone)]
+pub struct QuantityImage {
+    pub size: [usize; 3],
+    pub levels: Vec<u8>,
+    /// What 0 and 255 stand for.
+    pub range: [f64; 2],
+}
+
+/// The fields of the vortices in a slice, which a frame and a measurement share.
+#[derive(Debug, Clone, Default)]
+pub struct Vortices {
+    pub vortices: Option<Array>,
+    /// Only where there are several components.
+    pub vortex_components: Option<Array>,
+    /// Only in two dimensions.
+    pub vortex_ids: Option<Vec<u64>>,
+}
+
+/// A vortex line.
+#[derive(Debug, Clone)]
+pub struct Line {
+    /// In fractions of the box. They run on past its faces.
+    pub points: Vec<[f64; 3]>,
+    /// Only where there are several.
+    pub component: Option<usize>,
+}
+
 /// Which flow: its projection, and its longest side.
 pub type FlowKey = (Projection, usize);
 
@@ -78,7 +125,9 @@ pub struct FrameRequest {
     /// The observation waits until the simulation is newer than this version.
     pub after: u64,
     pub pictures: BTreeSet<PictureKey>,
-    pub vortices: bool,
+    pub quantities: BTreeSet<QuantityKey>,
+    pub vortices: BTreeSet<Projection>,
+    pub lines: bool,
     pub tracers: BTreeSet<Projection>,
     pub flows: BTreeSet<FlowKey>,
     /// The longest side of each picture of momentum space. A busy simulation may leave them out.
@@ -92,12 +141,17 @@ pub struct FrameRequest {
 pub struct Observation {
     /// Rises whenever the simulation changes.
     pub version: u64,
-    /// All but the number, and what depends on the projection. Its vortices are those of the slice.
+    /// All but the number, and what depends on the projection.
     pub frame: wire::Frame,
-    pub is_volume: bool,
+    /// One side for each dimension.
+    pub shape: Vec<usize>,
+    /// Those with no headroom.
     pub full_scales: BTreeMap<Projection, f64>,
     pub tracers: BTreeMap<Projection, Array>,
     pub pictures: BTreeMap<PictureKey, Image>,
+    pub quantities: BTreeMap<QuantityKey, QuantityImage>,
+    pub vortices: BTreeMap<Projection, Vortices>,
+    pub lines: Option<Vec<Line>>,
     pub flows: BTreeMap<FlowKey, wire::Flow>,
     pub momenta: BTreeMap<usize, wire::Momentum>,
     pub diagnostics: Option<wire::Diagnostics>,

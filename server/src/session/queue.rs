@@ -67,7 +67,7 @@ impl Queue {
 }
 
 impl HubRequest {
-    fn outdates(&self, earlier: &HubRequest) -> bool {
+    pub(super) fn outdates(&self, earlier: &HubRequest) -> bool {
         match (self, earlier) {
             (HubRequest::Observation(_), HubRequest::Observation(_))
             | (HubRequest::Watched(_), HubRequest::Watched(_)) => true,

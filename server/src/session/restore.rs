@@ -50,6 +50,7 @@ impl SimulationFactory {
                 }
             });
             let mut simulation = self.defer(StartJob {
+                search: None,
                 model: name,
                 memory: self.estimate(nodes),
                 origin: Origin::Given,

@@ -17,7 +17,7 @@ use crate::tools::{ask, at_start, measure, refusal, run_until, wall};
 const OPEN: &str = include_str!("open.toml");
 const OPEN_SHAPE: [usize; 3] = [12, 8, 6];
 
-fn home(model: &str) -> Home {
+pub fn home(model: &str) -> Home {
     let home = Home::new();
     home.write("model.toml", model);
     home.write("super_hydro.toml", "[server]\nmodel = \"model.toml\"");
@@ -44,7 +44,7 @@ async fn work(client: &mut Client) {
         Command::Pause,
         Command::Reset { defaults: false },
         Command::SetReservoir { name: "R".into(), npy },
-        Command::Touch { touch: 0, at: [0.2; 2], strength: None, input: None },
+        Command::touch(0, [0.2; 2], None),
         Command::Step { steps: 9 },
         wall(&[[0.8; 2]]),
         Command::Vortex { at: [0.5; 2], charge: None, partner: None },
@@ -166,7 +166,7 @@ async fn a_line_is_a_picture_one_pixel_high() {
     let (frame, velocity) = frame(&mut client, everything).await;
     assert_eq!((frame.projection, &frame.pictures[0].density.shape[..]), (None, &[32, 1][..]));
     assert!((16.0 * f64::from(velocity[0]) / (TAU / 16.0) - 1.0).abs() < 0.01);
-    let touch = Command::Touch { touch: 0, at: [0.25, 0.9], strength: None, input: None };
+    let touch = Command::touch(0, [0.25, 0.9], None);
     ask(&mut client, [touch, wall(&[[0.75, 0.1]]), Command::Step { steps: 100 }]).await;
     let live = save(&home, &mut client).await;
     let psi = io::decode_npy(&live, &[32]).unwrap();
@@ -180,7 +180,7 @@ async fn the_noise_of_a_bath_is_replayed_bit_for_bit() {
     let home = home(include_str!("../cli/fixtures/warm.toml"));
     let server = serve(&home);
     let mut client = at_start(&server).await;
-    let touch = Command::Touch { touch: 0, at: [0.25, 0.5], strength: None, input: None };
+    let touch = Command::touch(0, [0.25, 0.5], None);
     ask(&mut client, [Command::Step { steps: 7 }, touch, Command::Step { steps: 40 }]).await;
     assert_repeats(&home, &save(&home, &mut client).await);
 }

@@ -4,6 +4,7 @@ mod access;
 mod accounts;
 mod dimensions;
 mod examples;
+mod experiments;
 mod lifetime;
 mod listener;
 mod original;
@@ -13,6 +14,7 @@ mod saves;
 mod simulation;
 mod ssh;
 mod tools;
+mod volumes;
 mod warnings;
 mod web;
 

@@ -20,7 +20,7 @@ const FIXTURE_2: &[u8] = include_bytes!("format-2.replay");
 const FIXTURE_WITH_DATA: &[u8] = include_bytes!("format-1-data.replay");
 
 fn touch(touch: u64, at: [f64; 2]) -> Command {
-    Command::Touch { touch, at, strength: None, input: None }
+    Command::touch(touch, at, None)
 }
 
 /// Pauses, saves `live.replay`, and gives the field as a file.

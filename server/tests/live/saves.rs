@@ -73,7 +73,7 @@ async fn notice(client: &mut Client) -> (String, String) {
 
 /// Pauses at the start, then edits, sets, draws, and leaves a finger down.
 async fn work(client: &mut Client) {
-    let touch = Command::Touch { touch: 0, at: [0.2; 2], strength: None, input: None };
+    let touch = Command::touch(0, [0.2; 2], None);
     let start = [Command::Pause, Command::Reset { defaults: false }];
     let changes = [edit(&PAIR.replace("A vortex pair", "Ours")), set("g", 1.25), wall(&[[0.8; 2]])];
     ask(client, start.into_iter().chain(changes).chain([touch, Command::Step { steps: 20 }])).await;

@@ -149,10 +149,7 @@ async fn a_touch_digs_a_hole_and_lifts_when_its_client_drops() {
     let server = serve(&home, "");
     let (mut stirrer, mut viewer) = (server.client().await, server.client().await);
     one_frame(&mut viewer, Watch::default()).await;
-    stirrer
-        .request(Command::Touch { touch: 9, at: [0.25, 0.75], strength: None, input: Some(4) })
-        .await
-        .unwrap();
+    stirrer.request(Command::touch(9, [0.25, 0.75], Some(4))).await.unwrap();
     let id = stirrer.welcome().client;
     let frame = |message| if let Message::Frame(frame) = message { Some(frame) } else { None };
     let has_hole = |frame: &Frame| frame.pictures[0].density.to_f32().unwrap()[12 * 32 + 24] < 0.01;
@@ -295,7 +292,14 @@ async fn a_sixteenth_finger_is_past_a_limit() {
     let home = home();
     let server = serve(&home, "");
     let mut client = server.client().await;
-    let touch = |touch| Command::Touch { touch, at: [0.5; 2], strength: Some(0.01), input: None };
+    let touch = |touch| Command::Touch {
+        touch,
+        at: [0.5; 2],
+        z: None,
+        direction: None,
+        strength: Some(0.01),
+        input: None,
+    };
     for number in 0..15 {
         client.request(touch(number)).await.unwrap();
     }

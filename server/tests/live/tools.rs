@@ -131,7 +131,7 @@ async fn rewinding_scrubs_both_ways_and_carries_on_as_if_nothing_came_after() {
     let start = field(&mut client).await;
     run_until(&mut client, 0.6).await;
     let edited = PAIR.replace("g = \"g\"", "g = \"1.1*g\"");
-    let touch = Command::Touch { touch: 0, at: [0.2; 2], strength: None, input: None };
+    let touch = Command::touch(0, [0.2; 2], None);
     ask(&mut client, [Command::Pause, wall(&[[0.5; 2]]), set("g", 1.2), touch]).await;
     ask(
         &mut client,
@@ -284,7 +284,7 @@ async fn taps_on_a_paused_fluid_leave_nothing_and_a_plot_learns_what_disturbed_i
     assert_eq!(measure(&mut client).await.disturbed, None);
     ask(&mut client, [Command::Reset { defaults: false }]).await;
     for _ in 0..3 {
-        let touch = Command::Touch { touch: 0, at: [0.2; 2], strength: None, input: None };
+        let touch = Command::touch(0, [0.2; 2], None);
         ask(&mut client, [touch, Command::Lift { touch: 0, input: None }]).await;
     }
     let found = measure(&mut client).await;

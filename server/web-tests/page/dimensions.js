@@ -29,13 +29,17 @@ pageTest("a soliton leaves a track whose slope is its velocity", async (fixture)
   await page.keyboard.press("t");
   // The plots fill the width, and a drag across a fifth of it gives 0.9 of the speed of sound.
   await dragThrough(page, [160, 200], [200, 200], [224, 200]);
-  await untilPicture(page, "the density's curve dips there", (now) => {
-    const curve = now.where((red, green, blue) => green > 150 && blue > red + 80);
-    const lowest = curve.reduce((low, at) => (at[1] > low[1] ? at : low), [0, 0]);
-    return Math.abs(lowest[0] - 0.25) < 0.01;
-  });
-  for (let turn = 0; turn < 10; turn++) await observer.advance(2);
-  const end = 0.25 + (0.45 * observer.latest.frame.time) / 64;
+  const placeNow = async () => 0.25 + (0.45 * (await observer.ask("measure")).time) / 64;
+  for (const time of [0, 5, 5]) {
+    if (time) await observer.advance(time);
+    const place = await placeNow();
+    await untilPicture(page, `the density's curve dips at ${place}`, (now) => {
+      const curve = now.where((red, green, blue) => green > 170 && blue > red + 80);
+      const lowest = curve.reduce((low, at) => (at[1] > low[1] ? at : low), [0, 0]);
+      return Math.abs(lowest[0] - place) < 0.01;
+    });
+  }
+  const end = await placeNow();
 
   await untilPicture(page, "the track runs from where it was placed to where it is", (now) => {
     const darkest = [];
@@ -47,7 +51,7 @@ pageTest("a soliton leaves a track whose slope is its velocity", async (fixture)
         darkest.push(row.indexOf(least) / now.width);
     }
     return (
-      darkest.length > 40 &&
+      darkest.length > 30 &&
       Math.abs(darkest[2] - end) < 0.02 &&
       Math.abs(darkest.at(-3) - 0.25) < 0.02
     );

@@ -41,7 +41,7 @@ pageTest("the timeline follows the stages, says what each does, and replays", as
   await says("The experiment is over");
 
   await observer.ask("stage", { text: "ground_state = true" });
-  await says("The experiment was left off");
+  await says("The experiment was interrupted");
   await observer.ask("set", { values: { speed: 0.01 } });
   await press(page, "Play again");
   await says("2 of 4");

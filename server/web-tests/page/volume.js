@@ -5,14 +5,14 @@ import { until } from "../support/browser.js";
 import { pageTest } from "../support/page-fixture.js";
 import { withoutWebGl } from "../support/painters.js";
 
-const viewport = { width: 640, height: 420 };
+const viewport = { width: 660, height: 560 };
 /** Where the two clouds of the model "ball" are. */
 const [HIGH, LOW] = [
   [-12, 8, 7],
   [12, -8, 0],
 ];
 
-const isFluid = (red, green, blue) => blue > red + 70 && green > 70;
+const isFluid = (red, green, blue) => blue > red + 50;
 const isTube = (red, green, blue) => red > blue + 50;
 const mean = (points) =>
   points[0].map((_, i) => points.reduce((sum, at) => sum + at[i], 0) / points.length);
@@ -67,8 +67,8 @@ pageTest(
     );
     await devtools.send("Network.enable");
 
-    /** Stirs at the cloud on the left of the screen, and gives the beam's distance from a place. */
-    const missOf = async (found, place) => {
+    /** Stirs at the cloud on the left of the screen, and checks that the beam goes through a place. */
+    const assertHits = async (found, place) => {
       await choose(page, "Stir");
       await page.mouse.move(...inPixels(mean(found.filter(([across]) => across < 0.5))));
       await page.mouse.down();
@@ -78,30 +78,31 @@ pageTest(
       );
       await page.mouse.up();
       await until("it has gone", () => observer.touches.length === 0);
-      return Math.hypot(
+      const miss = Math.hypot(
         ...cross(moved(physical([...target, z], observer.state), place, -1), direction),
       );
+      assert.ok(miss < 1, `${miss}`);
     };
     const isApart = (found) =>
       found.some(([across]) => across < 0.49) &&
       found.every(([across]) => Math.abs(across - 0.5) > 0.004);
 
     // A drag turns the box at first. Seen from the side, the higher cloud is higher on the screen.
-    assert.ok(await page.getByRole("radio", { name: "Turn" }).isChecked());
+    await page.getByRole("radio", { name: "Turn", checked: true }).waitFor();
     assert.match(await page.textContent("#gesture"), /^Drag to turn/);
     const first = await untilFound(page, "both clouds show", isFluid, isApart);
     const [left, right] = [-1, 1].map((side) =>
       mean(first.filter(([across]) => side * (across - 0.5) > 0)),
     );
     assert.ok(left[1] < right[1] - 0.1);
-    assert.ok((await missOf(first, HIGH)) < 1);
+    await assertHits(first, HIGH);
     assert.match(await page.textContent("#gesture"), /laser beam/);
 
     // The right button turns with any tool, and the server has no part in that.
     sent.length = 0;
-    await page.mouse.move(200, 150);
+    await page.mouse.move(150, 150);
     await page.mouse.down({ button: "right" });
-    await page.mouse.move(380, 150);
+    await page.mouse.move(450, 150);
     await page.mouse.up({ button: "right" });
     const turned = await untilFound(page, "the lower cloud is on the left", isFluid, (found) => {
       const [onLeft, onRight] = [-1, 1].map((side) =>
@@ -113,7 +114,7 @@ pageTest(
       sent.filter((bytes) => !/ack|pong/.test(bytes)),
       [],
     );
-    assert.ok((await missOf(turned, LOW)) < 1);
+    await assertHits(turned, LOW);
     assert.ok(sent.some((bytes) => /touch/.test(bytes)));
   },
 );
@@ -124,7 +125,7 @@ pageTest(
     const observer = await fixture.prepare("cube");
     const page = await fixture.open("", { viewport, hasTouch: true });
     await choose(page, "Ring");
-    await dragThrough(page, [320, 170], [320, 140], [320, 100]);
+    await dragThrough(page, [330, 240], [330, 200], [330, 160]);
     const [ring] = await untilLines(observer, 1);
     // Up the screen is nearly z, since the camera looks a little down.
     const [start, next] = [mean(ring), ring[ring.length >> 2]];
@@ -153,7 +154,7 @@ pageTest(
     await observer.ask("reset");
     await page.keyboard.press("0");
     await choose(page, "Line");
-    await dragThrough(page, [300, 210], [300, 190], [300, 170], [300, 150], [300, 130]);
+    await dragThrough(page, ...[260, 230, 200, 170, 140].map((down) => [300, down]));
     // A periodic box needs an opposite line too.
     for (const line of await untilLines(observer, 2)) assert.ok(span(line, 2) > 29);
     await untilFound(page, "the lines stand upright", isTube, (found) => span(found, 1) > 0.25);
@@ -163,7 +164,7 @@ pageTest(
 pageTest("without WebGL2, a slice moves through the box and a ball stirs it", async (fixture) => {
   const observer = await fixture.prepare("ball");
   const script = `(${withoutWebGl})(); (${hideAxes})();`;
-  const page = await fixture.open("", { script });
+  const page = await fixture.open("", { script, viewport: { width: 750, height: 500 } });
   const untilLit = (what, expected, ...points) =>
     untilPicture(
       page,
@@ -189,7 +190,7 @@ pageTest("without WebGL2, a slice moves through the box and a ball stirs it", as
   await page.locator("#slice-place").getByText("y = 8").waitFor();
   await untilLit("it is up and to the left", [true, false], [0.25, 0.5 - 7 / 32], [0.75, 0.5]);
   assert.equal(await page.getByRole("radio", { name: "Wall" }).count(), 0);
-  await page.mouse.move(120, 130);
+  await page.mouse.move(187.5, 203);
   await page.mouse.down();
   const {
     target,

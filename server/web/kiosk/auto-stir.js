@@ -1,4 +1,3 @@
-import { boxToScreen, fit } from "../view/geometry.js";
 import { now } from "./plan.js";
 
 /** @import { Point } from "../view/geometry.js" */
@@ -54,7 +53,7 @@ export class AutoStir {
       if (!stroke || part > 1) return this.#lift(REST_MS);
       const point = path(part * part * (3 - 2 * part));
       stroke.move(point);
-      const [x, y] = boxToScreen(fit(innerWidth, innerHeight, view.aspect), ...point);
+      const [x, y] = view.screenOf(point);
       this.#hand.style.translate = `${x}px ${y}px`;
       this.#hand.classList.add("down");
       requestAnimationFrame(glide);

@@ -22,7 +22,7 @@ const session = new Session(link, {
   enter: () => scheduler.enter(),
 });
 const fluid = new Fluid(byId("fluid"), session);
-const loader = new SceneLoader(session);
+const loader = new SceneLoader(session, fluid);
 const screen = new Screen(plan, fluid, session);
 /** @type {Pointers} */
 const pointers = new Pointers(byId("touch-area"), fluid, plan.stuck_seconds, () =>

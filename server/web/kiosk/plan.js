@@ -8,10 +8,11 @@
  * @property {string | null} text sent in place of the name
  * @property {import("../wire/messages.js").Values} values
  * @property {[number, number]} grid the model's own
+ * @property {number[]} shape likewise, with a side for each dimension
  * @property {[number, number]} spacing
  * @property {number} most_points
  * @property {"screen" | "model"} fit
- * @property {Look["mode"] | null} view
+ * @property {Look["mode"] | "volume" | null} view
  * @property {string | null} palette
  * @property {boolean} stir
  */
@@ -106,6 +107,11 @@ export function now() {
  */
 export function isFluid(scene) {
   return scene.fluid !== null;
+}
+
+/** @param {Scene} scene */
+export function isVolume({ fluid }) {
+  return fluid?.shape.length === 3;
 }
 
 /**

@@ -1,8 +1,8 @@
 import { Refusal } from "../wire/link.js";
-import { fetchPlan, now, pause } from "./plan.js";
+import { fetchPlan, isVolume, now, pause } from "./plan.js";
 import { FEWEST_POINTS, affordable, fitGrid } from "./sizing.js";
 
-/** @import { FluidScene } from "./plan.js" */
+/** @import { FluidScene, Scene } from "./plan.js" */
 /** @import { Frame } from "../wire/messages.js" */
 
 /** A scene lags when it stays below this part of its speed for a whole span. */
@@ -13,6 +13,8 @@ const LAG_SECONDS = 3;
 const TRIAL_MS = 1100;
 /** A machine is timed again after this long, so that a busy spell shrinks nothing for good. */
 const TRIAL_LIFE_SECONDS = 600;
+/** A 3D scene that was too slow is passed over for this long. */
+const PASS_OVER_SECONDS = 3600;
 /** The fewest screen pixels for each node. */
 const NODE_PIXELS = 9;
 
@@ -26,6 +28,9 @@ export class SceneLoader {
   /** Whether the scene has lagged so badly that it is no use to a visitor. */
   isTooSlow = false;
   #session;
+  #fluid;
+  /** When each 3D scene was last too much for this server, or −∞ if it was timed and kept up. */
+  #tooMuch = /** @type {Map<Scene, number>} */ (new Map());
   /** What this server can carry of each scene. */
   #capacity = /** @type {Map<FluidScene, {points: number, when: number}>} */ (new Map());
   /** The scene that the server has, and the grid that it was given. */
@@ -36,8 +41,12 @@ export class SceneLoader {
   /** The speed to return to after a trial. */
   #speed = /** @type {number | null} */ (null);
 
-  /** @param {import("../session.js").Session} session */
-  constructor(session) {
+  /**
+   * @param {import("../session.js").Session} session
+   * @param {import("../fluid.js").Fluid} fluid
+   */
+  constructor(session, fluid) {
+    this.#fluid = fluid;
     this.#session = session;
     session.link.on("frame", (frame) => this.#time(frame));
     session.link.on("opened", () => (this.isConnected = true));
@@ -59,10 +68,13 @@ export class SceneLoader {
    */
   async join(scene) {
     const { simulation } = await fetchPlan();
-    if (simulation !== this.simulation) this.#capacity.clear();
+    if (simulation !== this.simulation) {
+      this.#capacity.clear();
+      this.#tooMuch.clear();
+    }
     this.simulation = simulation;
     // On this machine a late frame means a busy browser, which a coarser picture would not help.
-    this.#session.watch({ adapt: simulation !== null });
+    this.#fluid.choose({ adapts: simulation !== null });
     const { link } = this.#session;
     await link.request({ type: "join", simulation, ...this.#recipe(scene) }).catch((error) => {
       if (!(error instanceof Refusal) || error.code !== "input") throw error;
@@ -82,6 +94,7 @@ export class SceneLoader {
     this.#loaded = { scene, grid: JSON.stringify(this.#grid(scene)) };
     const recipe = this.#recipe(scene);
     await link.request({ type: "load", ...recipe }).catch((error) => {
+      if (isVolume(scene) && error.code === "limit") this.#tooMuch.set(scene, now());
       // A remote host has limits of its own, so the next try asks for half.
       const points = (Number(recipe.values.Nx) * Number(recipe.values.Ny)) / 2;
       if (error.code === "limit" && points >= FEWEST_POINTS)
@@ -90,6 +103,25 @@ export class SceneLoader {
     });
     if (this.#session.state?.paused) await link.request({ type: "go" });
     this.expectFrames();
+  }
+
+  /**
+   * Whether this browser and this server can show a scene, as far as is known.
+   * @param {Scene} scene
+   */
+  canCarry(scene) {
+    const age = now() - (this.#tooMuch.get(scene) ?? -Infinity);
+    return !isVolume(scene) || (this.#fluid.canShowVolume && age > PASS_OVER_SECONDS);
+  }
+
+  /** Lets a 3D scene that has just been loaded run for a moment, to time it. Hide it meanwhile. */
+  async timeVolume() {
+    const scene = this.#loaded?.scene;
+    if (!scene || !isVolume(scene) || this.#tooMuch.get(scene) === -Infinity) return;
+    const pace = await this.#measurePace(Number(this.#session.state?.values.speed));
+    if (this.#loaded?.scene === scene && pace !== null) {
+      this.#tooMuch.set(scene, pace < TOO_SLOW_PACE ? now() : -Infinity);
+    }
   }
 
   /** Starts the clocks that tell a slow or a silent server. */
@@ -111,15 +143,9 @@ export class SceneLoader {
     const age = now() - ((scene && this.#capacity.get(scene)?.when) ?? -Infinity);
     if (scene?.fluid.fit !== "screen" || !speed || age < TRIAL_LIFE_SECONDS) return;
     this.#speed = speed;
-    const session = this.#session;
-    await session.ask({ type: "set", values: { speed: 0 } });
-    await pause(TRIAL_MS);
-    // A frame would give the rate too, but may be an old one.
-    /** @type {{name: string, steps_per_second: number}[]} */
-    const running = (await session.ask({ type: "list" }))?.simulations ?? [];
-    const rate = running.find(({ name }) => name === (this.simulation ?? "main"))?.steps_per_second;
-    if (this.#speed !== null && rate && session.state)
-      this.#learn((rate * session.state.dt) / speed, now());
+    await this.#session.ask({ type: "set", values: { speed: 0 } });
+    const pace = await this.#measurePace(speed);
+    if (this.#speed !== null && pace) this.#learn(pace, now());
     this.endTrial();
   }
 
@@ -127,6 +153,20 @@ export class SceneLoader {
     if (this.#speed === null) return;
     this.#session.link.send({ type: "set", values: { speed: this.#speed } });
     this.#speed = null;
+  }
+
+  /**
+   * @param {number} speed the scene's
+   * @returns {Promise<number | null>} the pace over the next moment, or null if the server does not say
+   */
+  async #measurePace(speed) {
+    const session = this.#session;
+    await pause(TRIAL_MS);
+    // A frame would give the rate too, but may be an old one.
+    /** @type {{name: string, steps_per_second: number}[]} */
+    const running = (await session.ask({ type: "list" }))?.simulations ?? [];
+    const rate = running.find(({ name }) => name === (this.simulation ?? "main"))?.steps_per_second;
+    return rate !== undefined && session.state ? (rate * session.state.dt) / speed : null;
   }
 
   /** @param {Frame} frame */
@@ -151,8 +191,12 @@ export class SceneLoader {
    */
   #learn(pace, when) {
     if (!this.#loaded || !this.#frame || !(pace > 0)) return;
+    const { scene } = this.#loaded;
     const [Nx, Ny] = this.#frame.grid;
-    this.#capacity.set(this.#loaded.scene, { points: affordable(Nx * Ny, pace), when });
+    // Only a plane tells how many points another plane may have.
+    if (scene.fluid.shape.length === 2)
+      this.#capacity.set(scene, { points: affordable(Nx * Ny, pace), when });
+    else if (pace < TOO_SLOW_PACE) this.#tooMuch.set(scene, now());
   }
 
   /** @param {FluidScene} scene */

@@ -54,7 +54,7 @@ export class Scheduler {
     this.#plan = plan;
     this.#parts = parts;
     this.#playlist = playlistOf(plan);
-    this.#scene = this.#playlist.filter(isFluid)[0];
+    this.#scene = this.#firstFluid();
     this.#place = /** @type {Scene} */ (this.#scene);
     parts.session.link.on("notice", ({ code }) => code === "restarted" && this.#noteFault());
     if (!isFluid(this.#playlist[0])) this.#beginWithSlide();
@@ -96,7 +96,7 @@ export class Scheduler {
   }
 
   next() {
-    this.#play(after(this.#playlist.filter(isFluid), this.#scene));
+    this.#play(this.#after(this.#playlist.filter(isFluid), this.#scene));
   }
 
   #tick() {
@@ -116,7 +116,7 @@ export class Scheduler {
       heartbeat.needsNewServer = true;
       loader.expectFrames();
       // The scene may be the cause, so the new server starts with the next.
-      this.#scene = after(this.#playlist.filter(isFluid), this.#scene);
+      this.#scene = this.#after(this.#playlist.filter(isFluid), this.#scene);
     }
     if (this.isClosed || !session.joined || this.#loading > 0) return;
 
@@ -124,8 +124,11 @@ export class Scheduler {
     const mayResize = pointers.count === 0 && (this.#isIdle || loader.isTooSlow);
     if (mayRecover && this.#fault === "again") this.next();
     else if (mayRecover && (this.#fault || session.state?.paused)) this.again();
+    else if (mayRecover && this.#isIdle && this.#isPassedOver(this.#scene))
+      this.#pass(this.#after(this.#playlist, this.#place));
     else if (!this.#isIdle && now() - this.#lastTouch > (staff.idle_seconds ?? idle)) this.#rest();
-    else if (this.#isIdle && now() > this.#until) this.#pass(after(this.#playlist, this.#place));
+    else if (this.#isIdle && now() > this.#until)
+      this.#pass(this.#after(this.#playlist, this.#place));
     else if (mayRecover && loader.needsNewGrid && (mayResize || screen.hasNewShape)) {
       this.#load(this.#scene);
     }
@@ -155,8 +158,8 @@ export class Scheduler {
 
   #open() {
     const [first] = this.#playlist;
-    if (isFluid(first)) return this.#start(first);
-    this.#load(this.#playlist.filter(isFluid)[0]);
+    if (isFluid(first)) return this.#start(this.#firstFluid());
+    this.#load(this.#firstFluid());
     this.#beginWithSlide();
   }
 
@@ -206,7 +209,10 @@ export class Scheduler {
   async #play(scene) {
     const turn = ++this.#turn;
     await this.#load(scene);
-    if (turn === this.#turn) this.#reveal();
+    const isHidden = () => turn === this.#turn && this.#showing === "starting" && this.#isIdle;
+    if (isHidden()) await this.#parts.loader.timeVolume();
+    if (isHidden() && this.#isPassedOver(scene)) this.#pass(this.#after(this.#playlist, scene));
+    else if (turn === this.#turn) this.#reveal();
   }
 
   /** @param {FluidScene} scene */
@@ -244,6 +250,32 @@ export class Scheduler {
     this.#parts.pointers.beginWaiting();
   }
 
+  /**
+   * A scene that the machine cannot carry is left out, unless no other fluid can be shown.
+   * @param {Scene} scene
+   */
+  #isPassedOver(scene) {
+    const { loader } = this.#parts;
+    return (
+      !loader.canCarry(scene) &&
+      this.#playlist.some((each) => isFluid(each) && loader.canCarry(each))
+    );
+  }
+
+  #firstFluid() {
+    return this.#playlist.filter(isFluid).filter((scene) => !this.#isPassedOver(scene))[0];
+  }
+
+  /**
+   * @template {Scene} Item
+   * @param {Item[]} circle
+   * @param {Item} item
+   */
+  #after(circle, item) {
+    const shown = circle.filter((each) => each === item || !this.#isPassedOver(each));
+    return shown[(shown.indexOf(item) + 1) % shown.length];
+  }
+
   #noteFault() {
     this.#fault = now() - this.#lastFault < REPEATED_FAULT_SECONDS ? "again" : "once";
     this.#lastFault = now();
@@ -254,13 +286,4 @@ export class Scheduler {
     const usual = this.#plan.staff.scene_seconds ?? this.#plan.scene_seconds;
     return scene.seconds ?? (isFluid(scene) ? usual : Math.min(usual, SLIDE_SECONDS));
   }
-}
-
-/**
- * @template Item
- * @param {Item[]} circle
- * @param {Item} item
- */
-function after(circle, item) {
-  return circle[(circle.indexOf(item) + 1) % circle.length];
 }

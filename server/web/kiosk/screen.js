@@ -1,18 +1,21 @@
 import { PALETTES, TOOLS } from "../mount.js";
-import { byId, make } from "../ui/dom.js";
+import { suitedMode } from "../choices.js";
+import { hintFor } from "../tools/catalogue.js";
+import { byId, icon, make } from "../ui/dom.js";
 import { onTap } from "./pointers.js";
 import { isFluid, pause, playlistOf } from "./plan.js";
 
 /** @import { FluidScene, Plan, Scene } from "./plan.js" */
 
 /** The tools that need no explaining. */
-const VISITORS_TOOLS = ["stir", "vortex", "wall", "boat"];
+const VISITORS_TOOLS = ["stir", "soliton", "ring", "turn", "vortex", "wall", "boat"];
+/** In radians a second, while nobody is there. */
+const ORBIT_RATE = 0.12;
 const PHASE_HINT = "The colours show the wave. They go once round every vortex.";
 const WAKE_RETRY_MS = 10_000;
 /** Words that overflow shrink by this factor at a time, down to the least. */
 const SHRINK = 0.92;
 const LEAST_SCALE = 0.1;
-const SVG = "http://www.w3.org/2000/svg";
 
 /** The words, buttons and cards around the fluid. */
 export class Screen {
@@ -35,15 +38,21 @@ export class Screen {
     this.#fluid = fluid;
     this.#session = session;
     byId("invitation").textContent = plan.invitation;
-    for (const { name, label, icon } of TOOLS.filter(({ name }) => VISITORS_TOOLS.includes(name))) {
-      const button = make("button", { value: name }, drawIcon(icon), label);
-      byId("tools").append(onTap(button, () => this.#useTool(name)));
+    for (const tool of VISITORS_TOOLS.flatMap((name) =>
+      TOOLS.filter((each) => each.name === name),
+    )) {
+      const button = make("button", { value: tool.name }, icon(tool.icon), tool.label);
+      byId("tools").append(onTap(button, () => this.#useTool(tool.name)));
     }
+    fluid.addEventListener("space", () => this.#suitSpace());
+    fluid.addEventListener("change", () => this.#orbit());
+    const margins = new ResizeObserver(() => this.#keepClear());
+    for (const id of ["fluid", "label", "dock"]) margins.observe(byId(id));
     onTap(byId("colours"), () => this.#showPhase(byId("colours").ariaPressed !== "true"));
     byId("next").hidden = playlistOf(plan).filter(isFluid).length < 2;
     addEventListener("resize", fitWords);
     document.fonts.addEventListener("loadingdone", fitWords);
-    this.#useTool("stir");
+    this.#suitSpace();
   }
 
   /** Whether the screen has turned or been resized since the scene began. */
@@ -64,8 +73,9 @@ export class Screen {
     const dots = fluids.map((each) => make("i", { className: each === scene ? "here" : "" }));
     byId("dots").replaceChildren(...dots);
 
-    const suited = this.#session.model?.view ?? "density";
-    this.#mode = scene.fluid.view ?? (suited === "density" ? "relief" : suited);
+    const [{ view }, { model }] = [scene.fluid, this.#session];
+    this.#mode = view && view !== "volume" ? view : model ? suitedMode(model) : "relief";
+    this.#fluid.volume?.reset();
     byId("colours").hidden = this.#mode === "both" || this.#mode === "phase";
     const palette = this.#plan.staff.palette ?? scene.fluid.palette ?? Object.keys(PALETTES)[0];
     this.#fluid.choose({ palette });
@@ -75,6 +85,7 @@ export class Screen {
   /** @param {boolean} isIdle */
   showIdle(isIdle) {
     document.body.classList.toggle("alone", isIdle);
+    this.#orbit();
     if (!isIdle) return;
     this.#useTool("stir");
     this.#showPhase(false);
@@ -136,13 +147,37 @@ export class Screen {
     fitWords();
   }
 
+  /** Offers the tools that work on what is shown. A touch always begins by stirring. */
+  #suitSpace() {
+    const fluid = this.#fluid;
+    for (const button of byId("tools").querySelectorAll("button")) {
+      button.hidden = !fluid.offeredTools.some(({ name }) => name === button.value);
+    }
+    this.#useTool("stir");
+    fluid.choose({ axes: fluid.space === "line" });
+  }
+
+  /** The box stands still for a visitor, so that it is never turning under a finger. */
+  #orbit() {
+    this.#fluid.volume?.orbit(document.body.classList.contains("alone") ? ORBIT_RATE : 0);
+  }
+
+  /** Tells the view how much of it the words and the buttons hide. */
+  #keepClear() {
+    const [label, dock] = ["label", "dock"].map((id) => byId(id).getBoundingClientRect());
+    const bottom = innerHeight - dock.top;
+    this.#fluid.view.hidden = { top: label.bottom, bottom, middle: bottom, left: 0, right: 0 };
+    this.#fluid.view.redraw();
+  }
+
   /** @param {string} name */
   #useTool(name) {
     this.#fluid.tool = name;
     for (const button of byId("tools").querySelectorAll("button")) {
       button.ariaPressed = String(button.value === name);
     }
-    byId("hint").textContent = TOOLS.find((tool) => tool.name === name)?.hint ?? "";
+    const tool = TOOLS.find((each) => each.name === name);
+    byId("hint").textContent = tool ? hintFor(tool, this.#fluid.space) : "";
   }
 
   /** @param {boolean} isShown */
@@ -171,14 +206,4 @@ export async function stayAwake() {
     // The browser takes the lock back whenever the page is hidden.
     if (lock) await new Promise((resolve) => (lock.onrelease = resolve));
   }
-}
-
-/** @param {string} outline an SVG path in a 24 by 24 box */
-function drawIcon(outline) {
-  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS(SVG, tag));
-  svg.setAttribute("viewBox", "0 0 24 24");
-  svg.setAttribute("aria-hidden", "true");
-  path.setAttribute("d", outline);
-  svg.append(path);
-  return svg;
 }

@@ -11,8 +11,8 @@ import { ModeShape } from "./mode-shape.js";
 const COUNTS = [2, 4, 6, 9, 12, 18, 24];
 const USUAL_COUNT = 6;
 const SHAPE_PIXELS = 128;
-const ABOUT_GROUND_STATE = "The state of least energy that is nearest to the present one.";
-const ABOUT_MODES = "The slowest ways in which the ground state can vibrate.";
+const ABOUT_GROUND_STATE = "The nearest state of least energy.";
+const ABOUT_MODES = "The slowest vibrations of the ground state.";
 const HOW =
   "Choose one to set it ringing. The density rises where it is orange as it falls where it is blue.";
 const STALE = "The model has changed since these were found. List the modes again.";
@@ -37,7 +37,7 @@ export function modesPanel(session) {
     type: "range",
     min: "1",
     max: "50",
-    value: "20",
+    value: "10",
   });
   const percent = make("span", { ariaHidden: "true" }, `${amplitude.value}%`);
   const label = make("label", { htmlFor: amplitude.id }, "Amplitude");
@@ -93,6 +93,14 @@ export function modesPanel(session) {
     const reply = await session.link.request({ type: "modes", ...request });
     const { frequencies, shapes } = /** @type {Message & Modes} */ (reply);
     show(frequencies, shapes);
+    // Only the panel scrolls to them, and not a notebook around it.
+    const section = list.closest("section");
+    const { bottom = 0, top = 0 } = section?.getBoundingClientRect() ?? {};
+    const [hidden, room] = [
+      list.getBoundingClientRect().bottom - bottom,
+      advice.getBoundingClientRect().top - top,
+    ];
+    if (hidden > 0) section?.scrollBy(0, Math.min(hidden, room));
   }
 
   /**

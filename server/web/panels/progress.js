@@ -27,7 +27,7 @@ export function progressNote(session) {
    */
   const show = (text, progress) => {
     write(label, (bar.ariaLabel = text));
-    if (progress === undefined) bar.removeAttribute("value");
+    if (!progress) bar.removeAttribute("value");
     else bar.value = progress;
     cancel.hidden = progress === undefined || !session.mayControl;
     timer ||= setTimeout(() => (note.hidden = false), DELAY_MS);

@@ -7,7 +7,7 @@ import { quantity } from "../ui/units.js";
 
 const AGAIN = "M4.5 9.5a8 8 0 1 1-.3 4M4 4v5.5h5.5";
 const OVER = "The experiment is over, and the fluid runs on.";
-const LEFT_OFF = "The experiment was left off.";
+const LEFT_OFF = "The experiment was interrupted.";
 
 /** @param {import("../session.js").Session} session */
 export function timeline(session) {
@@ -15,13 +15,14 @@ export function timeline(session) {
   const bar = make("ol", { ariaLabel: "Stages" });
   const caption = make("p");
   const clock = make("span", { className: "clock" });
-  const again = make("button", { onclick: playAgain }, icon(AGAIN), "Play again");
+  const again = make("button", { title: "Play again", onclick: playAgain }, icon(AGAIN));
+  again.append(make("span", {}, again.title));
   const element = make("div", { id: "timeline", hidden: true }, bar, caption, clock, again);
   /** They stay on show after a search for the ground state has replaced them. @type {Stage[]} */
   let stages = [];
   /** @type {HTMLButtonElement[]} */
   let buttons = [];
-  /** The stage under way, which is past the last when they are over, and −1 if they were left off. */
+  /** The stage under way, which is past the last when they are over, and −1 if they were interrupted. */
   let present = -1;
   let time = 0;
 

@@ -97,19 +97,22 @@ function setUpPalette(fluid, modes) {
  * @param {import("../view/fluid-view.js").FluidView} view
  */
 function watchMargins(view) {
-  const [above, below] = [
-    ["open-help", "caption", "description", "timeline"],
-    ["dock", "legend", "projection-bar"],
-  ];
-  const ids = ["fluid", "tools", ...above, ...below];
+  const above = ["open-help", "caption", "description", "timeline"];
+  const ids = ["fluid", "tools", "dock", "legend", "projection-bar", ...above];
   /** @param {string} id */
   const boundsOf = (id) => byId(id).getBoundingClientRect();
+  /** @param {string} id */
+  const isAtSide = (id) => !byId(id).hidden && getComputedStyle(byId(id)).position === "absolute";
   const observer = new ResizeObserver(() => {
-    const [whole, tools] = [boundsOf("fluid"), boundsOf("tools")];
+    const [whole, tools, dock, legend, bar] = ids.map(boundsOf);
+    const hasSideBar = isAtSide("projection-bar");
+    const middle = whole.bottom - Math.min(dock.top, (!hasSideBar && bar.top) || Infinity);
     view.hidden = {
       top: Math.max(...above.map((id) => boundsOf(id).bottom)) - whole.top,
-      bottom: whole.bottom - Math.min(...below.map((id) => boundsOf(id).top || Infinity)),
-      left: getComputedStyle(byId("tools")).position === "absolute" ? tools.right - whole.left : 0,
+      bottom: Math.max(middle, whole.bottom - (legend.top || Infinity)),
+      middle,
+      left: isAtSide("tools") ? tools.right - whole.left : 0,
+      right: hasSideBar ? whole.right - bar.left : 0,
     };
     view.redraw();
   });

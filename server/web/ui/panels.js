@@ -19,13 +19,14 @@ export function setUpPanels(session, fluid) {
   const { main, others } = parameterControls(session);
   const plots = plotsPanel(session, fluid);
   const progress = progressNote(session);
-  progress.classList.add("glass");
+  const stages = timeline(session);
+  for (const floating of [progress, stages]) floating.classList.add("glass");
   tab("model")?.prepend(main);
   byId("more-settings").append(others);
   tab("plots")?.prepend(plots);
   tab("modes")?.append(modesPanel(session));
   tab("edit")?.append(editorPanel(session));
-  byId("caption").append(timeline(session));
+  byId("tray").prepend(stages);
   byId("warnings").before(progress);
   onClick("defaults", () => session.ask({ type: "reset", defaults: true }));
 

@@ -146,9 +146,9 @@ export function drawFrame({ context, rect, scale }) {
 export function withinAxes({ left, top, width, height }, scale) {
   const em = emOf(scale);
   return {
-    left: left + 4.4 * em,
+    left: left + 4.7 * em,
     top: top + 0.8 * em,
-    width: Math.max(1, width - 5.6 * em),
+    width: Math.max(1, width - 5.9 * em),
     height: Math.max(1, height - 4 * em),
   };
 }

@@ -45,7 +45,7 @@ export class FluidView extends EventTarget {
   /** @type {VolumeDrawer | null} */
   volume = null;
   /** @type {import("./layout.js").Margins} */
-  hidden = { top: 0, bottom: 0, left: 0 };
+  hidden = { top: 0, bottom: 0, middle: 0, left: 0, right: 0 };
   /** @type {MomentumPane | null} */
   #pane = null;
   /** @type {LinePlots | null} */

@@ -6,12 +6,15 @@ import { split } from "./momentum-pane.js";
 
 /** @import { Rect } from "./geometry.js" */
 
-/** @typedef {{top: number, bottom: number, left: number}} Margins what controls hide, in CSS pixels */
+/**
+ * What controls hide, in CSS pixels. `middle` is the bottom margin away from the corners.
+ * @typedef {{top: number, bottom: number, middle: number, left: number, right: number}} Margins
+ */
 
 /** In a cramped view it is better to lie under the controls than to vanish, so they get at most this. */
 const MOST_HIDDEN = { split: 0.45, whole: 0.55 };
-/** In a view that is wider than this, the caption is in a corner which a volume does not reach. */
-const WIDE = 1.3;
+/** A box reaches no corner of a view that is this many times as wide as its own shape. */
+const WIDE = { volume: 1.3, plane: 1.9 };
 
 /**
  * A plain plane fills the view. All else keeps clear of the controls.
@@ -29,11 +32,18 @@ export function layOut(size, hidden, { kind, aspect, isSplit, hasAxes }) {
   const { width, height } = size;
   let room = { left: 0, top: 0, width, height };
   if (isSplit || kind || hasAxes) {
+    const least = kind === "volume" ? WIDE.volume : WIDE.plane * aspect;
+    const isCentral = kind !== "line" && !isSplit && width > least * height;
+    const [top, bottom] = isCentral ? [hidden.top / 8, hidden.middle] : [hidden.top, hidden.bottom];
     const most = height * (isSplit ? MOST_HIDDEN.split : MOST_HIDDEN.whole);
-    const yielded = Math.min(1, most / (hidden.top + hidden.bottom || 1));
-    const isCornered = kind === "volume" && !isSplit && width > WIDE * height;
-    const [left, top] = isCornered ? [0, hidden.top / 8] : [hidden.left, yielded * hidden.top];
-    room = { left, top, width: width - left, height: height - top - yielded * hidden.bottom };
+    const yielded = Math.min(1, most / (top + bottom || 1));
+    const left = isCentral ? Math.min(hidden.left, hidden.right) : hidden.left;
+    room = {
+      left,
+      top: yielded * top,
+      width: width - left - hidden.right,
+      height: height - yielded * (top + bottom),
+    };
   }
   const halves = isSplit ? split(size, room, aspect) : { room, pane: null };
   /** @param {Rect} rect */

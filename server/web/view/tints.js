@@ -16,7 +16,7 @@ const GOLDEN_ANGLE = 137.5;
 /** The entry of its own palette that stands for one of two components. */
 const TYPICAL_ENTRY = 178;
 /** The lightness of no magnetisation, how far up and down move it, and the chroma in the plane. */
-const SPIN = { lightness: 0.66, rise: 0.33, chroma: 0.17, firstHue: 25 };
+const SPIN = { lightness: 0.64, rise: 0.31, chroma: 0.14, firstHue: 25 };
 /** The table of spin's colours has this many entries along each axis. 0 is the middle one. */
 const SPIN_STEPS = 33;
 
@@ -55,7 +55,7 @@ export function spinColour(x, y, z) {
   const chroma = SPIN.chroma * Math.min(1, Math.hypot(x, y));
   // Down leans to blue and up to yellow, so that down is not taken for empty space.
   const [a, b] = [chroma * Math.cos(hue), chroma * Math.sin(hue) + (z < 0 ? 0.11 : 0.04) * z];
-  return bytes([SPIN.lightness + SPIN.rise * z * 0.94, a, b]);
+  return bytes([SPIN.lightness + SPIN.rise * z, a, b]);
 }
 
 /**

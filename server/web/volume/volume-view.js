@@ -200,7 +200,7 @@ export class VolumeView {
       return componentColour(index, components, look.palette).map((byte) => (byte + 255) >> 1);
     });
     const shown = layers.vortices ? lines : [];
-    painter.loadSegments(toSegments(shown, (index) => colours[index] ?? single, half, 0.6));
+    painter.loadSegments(toSegments(shown, (index) => colours[index] ?? single, half));
   }
 
   #turnByItself() {

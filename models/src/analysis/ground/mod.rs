@@ -4,6 +4,7 @@ mod collapse;
 mod lattice;
 mod minimiser;
 mod modes;
+mod ringing;
 mod seeds;
 mod symmetry;
 
@@ -14,6 +15,7 @@ use self::collapse::Attraction;
 pub use self::minimiser::Search;
 use self::minimiser::{Minimiser, NEARLY};
 pub use self::modes::{Mode, check_modes, modes};
+pub use self::ringing::{ModeShape, Ringing};
 use self::seeds::roughen;
 use super::host_potential::HostPotential;
 use super::vortices;

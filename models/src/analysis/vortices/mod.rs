@@ -18,16 +18,16 @@ use std::cell::LazyCell;
 
 use num_complex::Complex64;
 use serde::Serialize;
-use super_hydro_kernels::{Axis, Boxes, HostField, ImageRequest};
+use super_hydro_kernels::{Axis, Grid, HostField, ImageRequest};
 
 use self::cores::Core;
 use self::criteria::Criteria;
-pub use self::lines::{VortexLine, vortex_length, vortex_lines};
+pub use self::lines::{LinePictures, VortexLine, vortex_length, vortex_lines};
 use self::samples::{Quantised, Samples, Slice};
 pub use self::tracks::{Sighting, Tracker};
 use self::zeros::{Finder, Zero};
 use super::host_potential::HostPotential;
-use crate::{Result, Simulation};
+use crate::{Projection, Result, Simulation};
 
 /// A live picture has at most this many pixels along a side.
 const LONGEST_LIVE_SIDE: usize = 1024;
@@ -51,32 +51,51 @@ pub fn vortices(simulation: &Simulation, field: &HostField) -> Vec<Vortex> {
         let first = component * grid.points() + grid.nz / 2;
         Slice { field, first, stride: grid.nz, count: grid.nx * grid.ny }
     };
-    find(simulation, &Vec::from_iter((0..simulation.components()).map(slice)), 1)
+    let planes = Vec::from_iter((0..simulation.components()).map(slice));
+    find(simulation, &planes, (Axis::Z, grid.nz / 2), 1)
 }
 
 /// As [`vortices`], from quantised pictures, so that the field stays on the device.
 pub fn live_vortices(simulation: &mut Simulation) -> Result<Vec<Vortex>> {
+    vortices_in_slice(simulation, Axis::Z, simulation.grid().nz / 2)
+}
+
+/// As [`live_vortices`], in the plane of nodes with this `index` along `normal`. Each vortex's x and y
+/// are along the two axes of that plane.
+pub fn vortices_in_slice(
+    simulation: &mut Simulation,
+    normal: Axis,
+    index: usize,
+) -> Result<Vec<Vortex>> {
     let grid = simulation.grid();
     if grid.dimensions == 1 {
         return Ok(Vec::new());
     }
-    let bin = grid.nx.max(grid.ny).div_ceil(LONGEST_LIVE_SIDE);
-    let boxes = Boxes::columns(&grid, bin).sliced(Axis::Z, grid.nz / 2);
+    let [width, height] = normal.across().map(|axis| grid.side(axis));
+    let bin = width.max(height).div_ceil(LONGEST_LIVE_SIDE);
+    let boxes = Projection::Slice(normal, index).boxes(&grid, bin);
     let full_scale = (4.0 * simulation.density_scale()).max(f64::MIN_POSITIVE);
     let mut pictures = Vec::new();
     for component in 0..simulation.components() {
         let request = ImageRequest { boxes, component: Some(component), full_scale };
-        let image = simulation.solver().image(&request)?;
-        pictures.push(Quantised { image, unit: full_scale / f64::from(u16::MAX) });
+        pictures.push(simulation.solver().image(&request)?);
     }
-    Ok(find(simulation, &pictures, bin))
+    let planes = Vec::from_iter(pictures.iter().map(|image| Quantised::new(image, full_scale)));
+    Ok(find(simulation, &planes, (normal, index), bin))
 }
 
-fn find(simulation: &Simulation, planes: &[impl Samples], bin: usize) -> Vec<Vortex> {
+fn find(
+    simulation: &Simulation,
+    planes: &[impl Samples],
+    (normal, index): (Axis, usize),
+    bin: usize,
+) -> Vec<Vortex> {
     let (grid, step_inputs) = (simulation.grid(), simulation.step_inputs());
     if grid.dimensions == 1 {
         return Vec::new();
     }
+    let axes = normal.across();
+    let flat = Grid::new(&axes.map(|axis| grid.side(axis)), &axes.map(|axis| grid.spacing(axis)));
     let typical: Vec<f64> = planes.iter().map(Samples::typical_density).collect();
     // A slice may miss the cloud, and hold only noise.
     let elsewhere = if grid.nz > 1 { simulation.density_scale() } else { 0.0 };
@@ -86,14 +105,16 @@ fn find(simulation: &Simulation, planes: &[impl Samples], bin: usize) -> Vec<Vor
     let mut found = Vec::new();
     for (component, plane) in planes.iter().enumerate() {
         let Criteria { fluid, reach, gn, expelling } = criteria[component];
-        let mut finder = Finder::new(plane, &grid, bin, reach, fluid);
+        let mut finder = Finder::new(plane, &flat, bin, reach, fluid);
         let loose = finder.scan();
         finder.mark_unresolved(&loose);
 
-        let is_under_finger =
-            |place| step_inputs.finger_potential(&grid, finder.position(place)) >= expelling;
-        let potential = |[ix, iy]: [usize; 2]| {
-            let node = [ix * bin, iy * bin, grid.nz / 2];
+        let is_under_finger = |place| {
+            let position = in_space(axes, finder.position(place), grid.position(normal, index));
+            step_inputs.finger_potential(&grid, position) >= expelling
+        };
+        let potential = |pixel: [usize; 2]| {
+            let node = in_space(axes, pixel.map(|along| along * bin), index);
             host_potential.as_ref().map_or(0.0, |known| known.at(component, node))
         };
         let fluid_level = LazyCell::new(|| potential(finder.densest_node()) + gn.max(0.0));
@@ -133,6 +154,11 @@ fn find(simulation: &Simulation, planes: &[impl Samples], bin: usize) -> Vec<Vor
         }));
     }
     found
+}
+
+/// The coordinates of a point of a plane that has these `axes`, and lies at `level` along the third.
+fn in_space<T: Copy>(axes: [Axis; 2], point: [T; 2], level: T) -> [T; 3] {
+    Axis::ALL.map(|axis| axes.iter().position(|own| *own == axis).map_or(level, |at| point[at]))
 }
 
 /// As many of one core's `zeros` as make up its net charge: those nearest to their middle.

@@ -8,7 +8,7 @@ use super_hydro_kernels::{HostField, Image};
 
 use crate::observables::per;
 
-/// One component's values, indexed `[ix, iy]`.
+/// One component's values in a plane, in the order of an array.
 pub(super) trait Samples {
     fn density(&self, index: usize) -> f64;
     fn value(&self, index: usize) -> Complex64;
@@ -31,12 +31,7 @@ fn marks(is_left: bool, is_below: bool, is_occupied: bool, is_empty: bool) -> u8
 }
 
 /// Writes the marks of `values`.
-pub(super) fn mark(
-    values: impl Iterator<Item = Complex64>,
-    floor: f64,
-    fluid: f64,
-    plane: &mut [u8],
-) {
+fn mark(values: impl Iterator<Item = Complex64>, floor: f64, fluid: f64, plane: &mut [u8]) {
     for (mark, psi) in plane.iter_mut().zip(values) {
         let density = psi.norm_sqr();
         *mark = marks(psi.re <= 0.0, psi.im < 0.0, density > floor, density <= fluid);
@@ -83,15 +78,47 @@ impl Samples for Slice<'_> {
     }
 }
 
-pub(super) struct Quantised {
-    pub image: Image,
-    /// The density of one level.
-    pub unit: f64,
+impl Samples for Vec<Complex64> {
+    fn density(&self, index: usize) -> f64 {
+        self[index].norm_sqr()
+    }
+
+    fn value(&self, index: usize) -> Complex64 {
+        self[index]
+    }
+
+    fn typical_density(&self) -> f64 {
+        let [first, second] = density_sums(self.iter().copied());
+        per(second, first)
+    }
+
+    fn mark(&self, floor: f64, fluid: f64, plane: &mut [u8]) {
+        mark(self.iter().copied(), floor, fluid, plane);
+    }
 }
 
-impl Samples for Quantised {
+pub(super) struct Quantised<'a> {
+    density: &'a [u16],
+    phase: &'a [u8],
+    /// The density of one level.
+    unit: f64,
+}
+
+impl<'a> Quantised<'a> {
+    pub fn new(image: &'a Image, full_scale: f64) -> Self {
+        let unit = full_scale / f64::from(u16::MAX);
+        Quantised { density: &image.density, phase: &image.phase, unit }
+    }
+
+    pub fn part(&self, first: usize, count: usize) -> Quantised<'a> {
+        let (density, phase) = (&self.density[first..][..count], &self.phase[first..][..count]);
+        Quantised { density, phase, unit: self.unit }
+    }
+}
+
+impl Samples for Quantised<'_> {
     fn density(&self, index: usize) -> f64 {
-        f64::from(self.image.density[index]) * self.unit
+        f64::from(self.density[index]) * self.unit
     }
 
     fn value(&self, index: usize) -> Complex64 {
@@ -99,22 +126,25 @@ impl Samples for Quantised {
         static TURNS: LazyLock<[Complex64; 256]> = LazyLock::new(|| {
             std::array::from_fn(|level| Complex64::cis(TAU * (level as f64 + 0.5) / 256.0))
         });
-        let amplitude = f64::from(self.image.density[index]).max(0.1).sqrt();
-        TURNS[usize::from(self.image.phase[index])] * amplitude
+        let amplitude = f64::from(self.density[index]).max(0.1).sqrt();
+        TURNS[usize::from(self.phase[index])] * amplitude
     }
 
     fn typical_density(&self) -> f64 {
         let sums = |(first, second): (u64, u64), &level: &u16| {
-            let level = u64::from(level);
-            (first.wrapping_add(level), second.wrapping_add(level.wrapping_mul(level)))
+            let level = u32::from(level);
+            (
+                first.wrapping_add(level.into()),
+                second.wrapping_add(level.wrapping_mul(level).into()),
+            )
         };
-        let (first, second) = self.image.density.iter().fold((0, 0), sums);
+        let (first, second) = self.density.iter().fold((0, 0), sums);
         per(second as f64, first as f64) * self.unit
     }
 
     fn mark(&self, floor: f64, fluid: f64, plane: &mut [u8]) {
         let [floor, fluid] = [floor, fluid].map(|density| (density / self.unit) as u16);
-        let pixels = self.image.phase.iter().zip(&self.image.density);
+        let pixels = self.phase.iter().zip(self.density);
         for (mark, (&phase, &density)) in plane.iter_mut().zip(pixels) {
             *mark = marks(
                 phase.wrapping_sub(64) < 128,

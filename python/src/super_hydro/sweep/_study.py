@@ -142,7 +142,7 @@ def _meaning(model_text: str) -> dict[str, Any] | None:
         model = parse_toml(model_text)
     except tomllib.TOMLDecodeError:
         return None
-    for words in ("title", "description"):
+    for words in ("title", "description", "subject"):
         model.pop(words, None)
     for parameter in model.get("parameters", {}).values():
         if isinstance(parameter, dict):

@@ -51,9 +51,10 @@ impl DrawingFrame {
     pub fn of(simulation: &mut Simulation) -> Result<DrawingFrame, Failure> {
         let (grid, components) = (simulation.grid(), simulation.components());
         let (named, is_graph) = (simulation.model().view().to_owned(), simulation.is_line());
-        let boxes = Projection::Column.boxes(&grid, grid.nx.max(grid.ny).div_ceil(LONGEST));
+        let boxes =
+            Projection::Column(Axis::Z).boxes(&grid, grid.nx.max(grid.ny).div_ceil(LONGEST));
         let full_scale = if is_graph { GRAPH_FULL_SCALE } else { FULL_SCALE }
-            * simulation.density_scale_of(Projection::Column);
+            * simulation.density_scale_of(Projection::Column(Axis::Z));
         let full_scale = full_scale.max(f64::MIN_POSITIVE);
         let mut image =
             |component| simulation.solver().image(&ImageRequest { boxes, component, full_scale });

@@ -41,7 +41,7 @@ impl Computation {
         request: HubRequest,
     ) -> Option<HubRequest> {
         let Some(pending) = self.starts.pending.get_mut(&id) else { return Some(request) };
-        let can_cancel = matches!(pending.task, Task::Command(..) | Task::Reload);
+        let can_cancel = matches!(pending.task, Task::Command(..) | Task::Reload | Task::Stage);
         match request {
             HubRequest::Close => drop(self.take_pending(id)),
             HubRequest::Command(_, Command::Cancel) if can_cancel => {
@@ -63,7 +63,7 @@ impl Computation {
                 return None;
             }
             _ => {
-                pending.held.push_back(request);
+                pending.hold(request);
                 return None;
             }
         }
@@ -174,6 +174,7 @@ impl Computation {
                     .for_each(|requester| self.reporter(id).refuse(requester, refusal.clone()));
             }
             (Task::Reload, Some(live)) => live.session.source.unapplied = None,
+            (Task::Stage, Some(live)) => live.stop_stages(&Refusal::new(Code::Cancelled, why)),
             _ => {}
         }
     }

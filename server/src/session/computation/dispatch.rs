@@ -97,10 +97,16 @@ impl Computation {
                 }
             },
             Task::Command(requesters, command) => return self.command(id, requesters, command),
-            Task::Reload => match self.with_simulation(id, LiveSimulation::check_file) {
-                Err(SimulationError::Deferred) => self.defer(id, Task::Reload),
-                outcome => self.recover_if_failed(id, outcome),
-            },
+            Task::Reload | Task::Stage => {
+                let work = match task {
+                    Task::Reload => LiveSimulation::check_file,
+                    _ => LiveSimulation::find_due_ground_state,
+                };
+                match self.with_simulation(id, work) {
+                    Err(SimulationError::Deferred) => self.defer(id, task),
+                    outcome => self.recover_if_failed(id, outcome),
+                }
+            }
             Task::Recover(recovery) => self.restart(recovery),
         }
         true

@@ -108,8 +108,10 @@ impl Computation {
         self.dispatch_all();
         for id in self.simulations.keys().copied().collect::<Vec<_>>() {
             self.run_or_recover(id, LiveSimulation::run_slice);
-            if !self.starts.pending.contains_key(&id) {
-                self.attempt(id, Task::Reload);
+            for task in [Task::Reload, Task::Stage] {
+                if !self.starts.pending.contains_key(&id) {
+                    self.attempt(id, task);
+                }
             }
         }
         let sleep = |live: &LiveSimulation| match live.session.is_running() {

@@ -23,6 +23,7 @@ pub enum StartStatus {
 pub struct PendingStart {
     pub task: Task,
     model: String,
+    search: Option<&'static str>,
     pub memory: usize,
     /// It waits until the simulation's last worker has stopped, which bounds the memory.
     job: Option<StartJob>,
@@ -36,7 +37,17 @@ pub struct PendingStart {
 impl PendingStart {
     pub fn new(task: Task, job: StartJob, held: VecDeque<HubRequest>) -> PendingStart {
         let (model, memory, since) = (job.model.clone(), job.memory, Instant::now());
-        PendingStart { task, model, memory, job: Some(job), worker: None, since, held, told: None }
+        PendingStart {
+            task,
+            model,
+            search: job.search,
+            memory,
+            job: Some(job),
+            worker: None,
+            since,
+            held,
+            told: None,
+        }
     }
 
     /// Starts the job if it `may_start`, and collects its outcome once it is done.
@@ -69,7 +80,18 @@ impl PendingStart {
             return None;
         }
         self.told = Some(progress);
-        Some(Starting { model: self.model.clone(), progress })
+        Some(Starting { model: self.model.clone(), progress, search: self.search.map(Into::into) })
+    }
+
+    /// Keeps `request` for later. A drag would soon fill the queue, so only its last move waits.
+    pub fn hold(&mut self, request: HubRequest) {
+        let is_touch =
+            |held: &&mut HubRequest| matches!(held, HubRequest::Command(_, Command::Touch { .. }));
+        let mut touches = self.held.iter_mut().rev().take_while(is_touch);
+        match touches.find(|held| request.outdates(held)) {
+            Some(earlier) => *earlier = request,
+            None => self.held.push_back(request),
+        }
     }
 
     /// Whether `request` must wait, so that a client's requests keep their order.
@@ -77,7 +99,7 @@ impl PendingStart {
         use Command::*;
         let requesters = match &self.task {
             Task::Command(requesters, _) => &requesters[..],
-            Task::Reload => &[],
+            Task::Reload | Task::Stage => &[],
             Task::Open(_) | Task::Recover(_) => return true,
         };
         let held_of = |client: ClientId| {
@@ -89,6 +111,12 @@ impl PendingStart {
             })
         };
         match request {
+            // The fluid whose ground state is sought will take the place of the present one.
+            HubRequest::Command(..) | HubRequest::LiftFingers(_) | HubRequest::Forget(_)
+                if matches!(self.task, Task::Stage | Task::Command(_, Stage { .. })) =>
+            {
+                true
+            }
             HubRequest::Command(Requester { client, id: None, .. }, Touch { .. })
             | HubRequest::Command(Requester { client, .. }, Lift { .. })
             | HubRequest::LiftFingers(client) => {
@@ -98,8 +126,6 @@ impl PendingStart {
             HubRequest::Command(_, Set { .. } | Edit { .. } | Rewind { .. }) => true,
             HubRequest::Command(_, Load { .. } | Reset { .. } | Restore) => true,
             HubRequest::Command(_, Stage { .. } | Modes { .. }) => true,
-            // The fluid whose ground state is sought will take the place of the present one.
-            HubRequest::Command(..) if matches!(self.task, Task::Command(_, Stage { .. })) => true,
             HubRequest::Command(Requester { client, .. }, _) => {
                 requesters.iter().any(|requester| requester.client == *client)
                     || held_of(*client).next().is_some()
@@ -120,7 +146,7 @@ impl PendingStart {
         };
         let own = match &self.task {
             Task::Command(_, own) => Some(own),
-            Task::Reload => None,
+            Task::Reload | Task::Stage => None,
             Task::Open(_) | Task::Recover(_) => return None,
         };
         let past_sets = (0..).find(|&index| !matches!(command(index), Some(Set { .. })))?;

@@ -17,6 +17,8 @@ pub enum Task {
     Command(Vec<Requester>, Command),
     /// The model's file has been saved.
     Reload,
+    /// The model's next stage is a ground state.
+    Stage,
     Recover(Box<Recovery>),
 }
 

@@ -158,8 +158,7 @@ fn the_queue_keeps_only_a_finger_s_last_move_and_refuses_a_flood() {
     let queue = Queue::default();
     let requester = || Requester { client: 1, id: None, _permit: None };
     for input in 0..10_000 {
-        let touch =
-            Command::Touch { touch: input % 2, at: [0.5; 2], strength: None, input: Some(input) };
+        let touch = Command::touch(input % 2, [0.5; 2], Some(input));
         assert!(queue.push(0, HubRequest::Command(requester(), touch)));
     }
     let waiting = queue.take(Duration::ZERO).unwrap();

@@ -27,7 +27,7 @@ pub struct ClientState {
     pub permits: Arc<()>,
     /// The revision of the state that it was last sent, and when.
     pub told: (u64, f64),
-    pub grid_told: [usize; 2],
+    pub shape_told: Vec<usize>,
     /// The revision of the walls that it was last sent.
     pub walls_told: u64,
 }

@@ -3,27 +3,30 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
-use super_hydro_client::wire::{Array, Frame, Message, Picture, Projection};
-use super_hydro_kernels::Image;
+use super_hydro_client::wire::{self, Array, Frame, Message, Picture, ReservoirPicture};
+use super_hydro_kernels::{Image, rounded_levels};
+use super_hydro_models::Projection;
 
+use super::kind::{FrameKind, sides_of};
+use super::lines;
 use super::link_estimator::{Depth, Quality};
-use crate::session::messages::{FlowKey, Observation};
+use crate::session::convert;
+use crate::session::messages::{
+    FlowKey, Observation, PictureKey, Quantity, QuantityImage, Vortices,
+};
 
-/// Clients that want the same kind of frame get the same bytes.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct FrameKind {
-    pub quality: Quality,
-    pub projection: Projection,
-    pub components: Vec<Option<usize>>,
-    pub phase: bool,
-    pub vortices: bool,
-    pub tracers: bool,
+/// A frame's message.
+#[derive(Clone)]
+pub struct EncodedFrame {
+    pub bytes: Bytes,
+    /// How many of them are its pictures'.
+    pub of_pictures: usize,
 }
 
 pub struct Encoder<'a> {
     observation: &'a Observation,
     number: u64,
-    frames: BTreeMap<FrameKind, Bytes>,
+    frames: BTreeMap<FrameKind, EncodedFrame>,
     flows: BTreeMap<FlowKey, Bytes>,
     momenta: BTreeMap<usize, Bytes>,
     /// Without spectra, and with them.
@@ -41,35 +44,18 @@ impl<'a> Encoder<'a> {
     }
 
     /// `None` where the observation was taken before anybody wanted this kind.
-    pub fn frame(&mut self, kind: &FrameKind) -> Option<Bytes> {
-        if let Some(bytes) = self.frames.get(kind) {
-            return Some(bytes.clone());
+    pub fn frame(&mut self, kind: &FrameKind) -> Option<EncodedFrame> {
+        if let Some(encoded) = self.frames.get(kind) {
+            return Some(encoded.clone());
         }
-        let Observation { frame, is_volume, full_scales, tracers, pictures, .. } = self.observation;
-        let projection = kind.projection;
-        let picture = |&component| {
-            Some(picture(
-                pictures.get(&(projection, component, kind.quality.bin))?,
-                component,
-                kind,
-            ))
-        };
-        let frame = Frame {
-            frame: self.number,
-            projection: is_volume.then_some(projection),
-            full_scale: *full_scales.get(&projection)?,
-            vortices: if kind.vortices { Some(frame.vortices.clone()?) } else { None },
-            vortex_ids: frame.vortex_ids.clone().filter(|_| kind.vortices),
-            vortex_components: frame.vortex_components.clone().filter(|_| kind.vortices),
-            tracers: if kind.tracers { Some(tracers.get(&projection)?.clone()) } else { None },
-            pictures: kind.components.iter().map(picture).collect::<Option<_>>()?,
-            fingers: frame.fingers.clone(),
-            inputs: frame.inputs.clone(),
-            ..*frame
-        };
-        let bytes = Message::Frame(frame).encode();
-        self.frames.insert(kind.clone(), bytes.clone());
-        Some(bytes)
+        let frame = Frame { frame: self.number, ..frame(self.observation, kind)? };
+        let pictures = frame.pictures.iter().flat_map(|one| one.phase.iter().chain([&one.density]));
+        let reservoirs = frame.reservoirs.iter().flatten().map(|one| &one.values);
+        let arrays = pictures.chain(reservoirs).chain(&frame.spin);
+        let of_pictures = arrays.map(|array| array.data.len()).sum();
+        let encoded = EncodedFrame { bytes: Message::Frame(frame).encode(), of_pictures };
+        self.frames.insert(kind.clone(), encoded.clone());
+        Some(encoded)
     }
 
     pub fn flow(&mut self, key: FlowKey) -> Option<Bytes> {
@@ -95,17 +81,88 @@ impl<'a> Encoder<'a> {
     }
 }
 
+fn frame(observation: &Observation, kind: &FrameKind) -> Option<Frame> {
+    let Observation { frame, shape, .. } = observation;
+    let (projection, bin) = (kind.projection, kind.quality.bin);
+    let Vortices { vortices, vortex_components, vortex_ids } = match kind.vortices {
+        true => observation.vortices.get(&projection)?.clone(),
+        false => Vortices::default(),
+    };
+    let (mut reservoirs, mut spin) = (Vec::new(), None);
+    for key in kind.quantity_keys() {
+        let QuantityImage { size, levels, range } = observation.quantities.get(&key)?;
+        let sides = sides(*size, projection);
+        match key.1 {
+            Quantity::Spin => {
+                spin = Some(array(&[&[3], &sides[..]].concat(), levels.clone(), kind))
+            }
+            Quantity::Reservoir(name) => {
+                let values = array(&sides, levels.clone(), kind);
+                reservoirs.push(ReservoirPicture { name, range: *range, values });
+            }
+        }
+    }
+    let (shown, slice) = match projection {
+        Projection::Slice(axis, index) => (
+            wire::Projection::Slice,
+            shape.get(axis as usize).map(|&side| index as f64 / side as f64),
+        ),
+        Projection::Column(_) => (wire::Projection::Column, None),
+        Projection::Volume => (wire::Projection::Volume, None),
+    };
+    let ([width, height, _], is_volume) = (sides_of(projection, shape), shape.len() == 3);
+    let picture =
+        |key: PictureKey| Some(picture(observation.pictures.get(&key)?, key.component, kind));
+    Some(Frame {
+        grid: [width, height],
+        projection: is_volume.then_some(shown),
+        axis: projection.axis().filter(|_| is_volume).map(convert::axis),
+        slice,
+        full_scale: observation.full_scales.get(&projection)? * f64::from(kind.headroom),
+        tracers: if kind.tracers {
+            Some(observation.tracers.get(&projection)?.clone())
+        } else {
+            None
+        },
+        lines: if kind.lines {
+            Some(lines::encode(observation.lines.as_ref()?, shape, bin))
+        } else {
+            None
+        },
+        pictures: kind.picture_keys().map(picture).collect::<Option<_>>()?,
+        reservoirs: (!reservoirs.is_empty()).then_some(reservoirs),
+        spin,
+        vortices,
+        vortex_components,
+        vortex_ids,
+        fingers: frame.fingers.clone(),
+        inputs: frame.inputs.clone(),
+        ..*frame
+    })
+}
+
+/// The shape of a picture's arrays.
+fn sides(size: [usize; 3], projection: Projection) -> Vec<usize> {
+    projection.axes().into_iter().map(|axis| size[axis as usize]).collect()
+}
+
 fn picture(image: &Image, component: Option<usize>, kind: &FrameKind) -> Picture {
-    let Quality { bin, depth } = kind.quality;
-    let size = &image.size[..2];
-    let of_bytes = |bytes: Vec<u8>| match depth {
-        Depth::Deflated => Array::deflate_u8(size, &bytes),
-        Depth::Full | Depth::Byte => Array::of_u8(size, bytes),
-    };
-    let to_byte = |&word: &u16| ((u32::from(word) + 128) / 257) as u8;
+    let (Quality { bin, depth }, shape) = (kind.quality, sides(image.size, kind.projection));
     let density = match depth {
-        Depth::Full => Array::of_u16(size, &image.density),
-        Depth::Byte | Depth::Deflated => of_bytes(image.density.iter().map(to_byte).collect()),
+        Depth::Full if kind.projection != Projection::Volume => {
+            Array::of_u16(&shape, &image.density)
+        }
+        _ => array(&shape, image.density_bytes(), kind),
     };
-    Picture { component, bin, density, phase: kind.phase.then(|| of_bytes(image.phase.clone())) }
+    let phase = kind.phase.then(|| array(&shape, image.phase.clone(), kind));
+    Picture { component, bin, density, phase }
+}
+
+fn array(shape: &[usize], levels: Vec<u8>, kind: &FrameKind) -> Array {
+    match kind.quality.depth {
+        Depth::Full | Depth::Byte => Array::of_u8(shape, levels),
+        Depth::Deflated { dropped_bits } => {
+            Array::deflate_u8(shape, &rounded_levels(levels, dropped_bits))
+        }
+    }
 }

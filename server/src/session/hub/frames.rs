@@ -8,10 +8,10 @@ impl Hub {
     pub(super) fn ask_for_frames(&mut self, id: SimulationId) {
         let clock = self.clock();
         let Some(simulation) = self.simulations.get_mut(&id) else { return };
-        let Some((_, components)) = simulation.model else { return };
+        let Some((_, model)) = &simulation.model else { return };
         let mut request = None;
         for client in self.clients.values_mut().filter(|client| client.simulation == Some(id)) {
-            client.viewer.add_to(&mut request, &simulation.state, components, clock);
+            client.viewer.add_to(&mut request, &simulation.state, model, clock);
         }
         if let Some(request) = request.filter(|request| Some(request) != simulation.asked.as_ref())
         {
@@ -33,7 +33,7 @@ impl Hub {
                 continue;
             }
             // A frame must never be of a grid that the client has not heard of.
-            if client.grid_told != observation.frame.grid {
+            if client.shape_told != observation.shape {
                 self.send_state(member);
             }
             self.health.frames_sent += 1;

@@ -13,6 +13,13 @@ const FAST_FRAME_TIME: f64 = 0.026;
 const SLOW_FRAME_TIME: f64 = 0.075;
 const SMALL_SIDE: usize = 160;
 const SMALLEST_SIDE: usize = 64;
+/// The same for a volume, whose camera does not wait for frames: over 20 a second until it is small.
+const VOLUME_FRAME_TIME: f64 = 0.04;
+const STILL_VOLUME_TIME: f64 = 0.5;
+const SMALL_VOLUME: usize = 48;
+const SMALLEST_VOLUME: usize = 16;
+/// The low bits that a volume may drop, each with about the share of its bytes that is then left.
+const DROPPED_BITS: [(u8, f64); 3] = [(0, 1.0), (2, 0.6), (3, 0.45)];
 /// The share of the link that frames use.
 const LOAD: f64 = 0.88;
 /// A better picture must fit with this much to spare, or the size would flicker.
@@ -26,12 +33,22 @@ const COST_SAMPLES: usize = 8;
 /// Older samples are dropped, or a link that collapsed would need eight slow frames to show it.
 const COST_MEMORY: f64 = 0.5;
 
-/// How the density is sent. The phase is always a byte.
+/// How the density is sent. In a volume it is at most a byte, as all else is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
     Full,
     Byte,
-    Deflated,
+    Deflated { dropped_bits: u8 },
+}
+
+impl Depth {
+    const DEFLATED: Depth = Depth::Deflated { dropped_bits: 0 };
+
+    /// About how its size compares with that of [`Depth::DEFLATED`], if it is deflated.
+    fn share(self) -> Option<f64> {
+        let Depth::Deflated { dropped_bits } = self else { return None };
+        DROPPED_BITS.iter().find(|(bits, _)| *bits == dropped_bits).map(|(_, share)| *share)
+    }
 }
 
 /// A picture's size and encoding. A lesser one is better.
@@ -44,11 +61,14 @@ pub struct Quality {
 /// The pictures that a client would like.
 #[derive(Debug, Clone, Copy)]
 pub struct Demand {
-    pub grid: [usize; 2],
+    /// The nodes along each axis of a picture.
+    pub sides: [usize; 3],
+    pub is_volume: bool,
     /// The smallest bin that its viewer can show.
     pub bin: usize,
-    pub pictures: usize,
-    pub phase: bool,
+    /// The arrays of densities, and those that take a byte a pixel.
+    pub densities: usize,
+    pub others: usize,
     pub can_inflate: bool,
     pub fps: f64,
 }
@@ -56,13 +76,14 @@ pub struct Demand {
 impl Demand {
     /// The bytes of the pictures before they are deflated.
     pub fn plain_bytes(&self, quality: Quality) -> usize {
-        let per_pixel = 1 + usize::from(quality.depth == Depth::Full) + usize::from(self.phase);
-        let [width, height] = self.grid.map(|side| side.div_ceil(quality.bin));
-        width * height * per_pixel * self.pictures
+        let per_density = 1 + usize::from(quality.depth == Depth::Full && !self.is_volume);
+        let pixels: usize = self.sides.iter().map(|side| side.div_ceil(quality.bin)).product();
+        pixels * (per_density * self.densities + self.others)
     }
 
-    fn side(&self, bin: usize) -> usize {
-        self.grid[0].max(self.grid[1]).div_ceil(bin)
+    /// The pixels along the longest side.
+    pub fn side(&self, bin: usize) -> usize {
+        self.sides.into_iter().max().unwrap_or(1).div_ceil(bin)
     }
 }
 
@@ -83,7 +104,9 @@ pub struct LinkEstimator {
     /// When the link will have carried all that it was given.
     free_at: f64,
     last: Option<(Quality, usize)>,
-    /// Bytes sent for each plain byte, when deflated.
+    /// The bytes of the last frame besides its pictures, which are mostly its lines.
+    other_bytes: usize,
+    /// Bytes sent for each plain byte, when deflated with every bit.
     compression: Option<f64>,
 }
 
@@ -98,10 +121,16 @@ impl LinkEstimator {
         self.free_at = self.free_at.max(now - tick) + bytes as f64 * self.cost() / LOAD;
     }
 
-    pub fn note_quality(&mut self, quality: Quality, plain_bytes: usize, bytes: usize) {
-        self.last = Some((quality, bytes));
-        if quality.depth == Depth::Deflated {
-            let compression = bytes as f64 / plain_bytes as f64;
+    pub fn note_quality(
+        &mut self,
+        quality: Quality,
+        plain: usize,
+        of_pictures: usize,
+        bytes: usize,
+    ) {
+        (self.last, self.other_bytes) = (Some((quality, bytes)), bytes - of_pictures);
+        if let Some(share) = quality.depth.share() {
+            let compression = of_pictures as f64 / (plain as f64 * share);
             self.compression =
                 Some(self.compression.map_or(compression, |old| 0.75 * old + 0.25 * compression));
         }
@@ -141,18 +170,14 @@ impl LinkEstimator {
     /// The best pictures that the link carries at a good rate. A `still` one may take its time.
     pub fn quality(&self, demand: &Demand, still: bool) -> Quality {
         let period = 0.8 / demand.fps;
-        let fits = |quality: Quality, budget: f64| {
-            let compression =
-                if quality.depth == Depth::Deflated { self.compression } else { None };
-            let bytes = demand.plain_bytes(quality) as f64 * compression.unwrap_or(1.0);
-            let is_better = self.last.is_some_and(|(last, _)| quality < last);
-            bytes * self.cost() <= budget * if is_better { MARGIN } else { 1.0 }
-        };
+        let fits = |quality: Quality, budget: f64| self.fits(demand, quality, budget);
         let mut quality = Quality { bin: demand.bin, depth: Depth::Full };
         if fits(quality, period) {
             return quality;
+        } else if demand.is_volume {
+            return self.volume_quality(demand, if still { STILL_VOLUME_TIME } else { period });
         }
-        quality.depth = if demand.can_inflate { Depth::Deflated } else { Depth::Byte };
+        quality.depth = if demand.can_inflate { Depth::DEFLATED } else { Depth::Byte };
         for bin in COARSENING.map(|factor| factor * demand.bin).into_iter().skip(1) {
             let budget = if demand.side(quality.bin) >= SMALL_SIDE {
                 FAST_FRAME_TIME
@@ -165,6 +190,34 @@ impl LinkEstimator {
             quality.bin = bin;
         }
         quality
+    }
+
+    /// A volume gives up levels of density before it gives up voxels. It may always take `allowed`.
+    fn volume_quality(&self, demand: &Demand, allowed: f64) -> Quality {
+        let deflated = DROPPED_BITS.map(|(dropped_bits, _)| Depth::Deflated { dropped_bits });
+        let depths = if demand.can_inflate { &deflated[..] } else { &[Depth::Byte] };
+        let mut bin = demand.bin;
+        loop {
+            let budget =
+                if demand.side(bin) < SMALL_VOLUME { SLOW_FRAME_TIME } else { VOLUME_FRAME_TIME };
+            let mut qualities = depths.iter().map(|&depth| Quality { bin, depth });
+            let best = qualities.clone().find(|&own| self.fits(demand, own, budget.max(allowed)));
+            let last = qualities.next_back().filter(|_| demand.side(bin + 1) < SMALLEST_VOLUME);
+            if let Some(quality) = best.or(last) {
+                return quality;
+            }
+            bin += 1;
+        }
+    }
+
+    /// Whether the link carries a frame of this `quality` in `budget` seconds.
+    fn fits(&self, demand: &Demand, quality: Quality, budget: f64) -> bool {
+        let compression = quality.depth.share().zip(self.compression).map(|(a, b)| a * b);
+        let pictures = demand.plain_bytes(quality) as f64 * compression.unwrap_or(1.0);
+        // Lines that fill the link by themselves must not take the pictures down to nothing.
+        let others = (self.other_bytes as f64 * self.cost()).min(budget / 2.0);
+        let is_better = self.last.is_some_and(|(last, _)| quality < last);
+        pictures * self.cost() + others <= budget * if is_better { MARGIN } else { 1.0 }
     }
 
     /// Whether the last picture had to be less than the best.

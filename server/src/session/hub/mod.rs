@@ -8,6 +8,8 @@ mod encode;
 mod frames;
 mod joins;
 mod keep_alive;
+mod kind;
+mod lines;
 mod link_estimator;
 mod reports;
 mod requests;
@@ -24,6 +26,8 @@ use serde::Serialize;
 use super_hydro_client::wire::{self, MAIN, Message};
 
 use self::client::ClientState;
+pub use self::encode::Encoder;
+pub use self::kind::FrameKind;
 use self::shared::SharedSimulation;
 use self::viewer::Clock;
 use super::limits::Limits;
@@ -182,8 +186,8 @@ impl Hub {
             return;
         };
         if client.told.0 != simulation.revision {
-            (client.told, client.grid_told) =
-                ((simulation.revision, self.now), simulation.state.grid);
+            (client.told, client.shape_told) =
+                ((simulation.revision, self.now), simulation.state.shape.clone());
             self.actions
                 .push(HubAction::Send(id, Message::State(simulation.state.clone()).encode()));
         }

@@ -40,7 +40,7 @@ impl Hub {
                 self.health.backend.clone_from(&state.backend);
                 // What was wanted of the old state may be the last frame for a long time.
                 let old = &simulation.state;
-                let shown = |state: &State| (state.grid, state.projection, state.paused);
+                let shown = |state: &State| (state.shape.clone(), state.projection, state.paused);
                 if model.is_some() || shown(old) != shown(&state) {
                     let members =
                         self.clients.values_mut().filter(|one| one.simulation == Some(id));
@@ -53,9 +53,8 @@ impl Hub {
                 };
                 simulation.revision += 1;
                 if let Some(model) = model {
-                    let components = model.components;
-                    let encoded = Message::Model(*model).encode();
-                    simulation.model = Some((encoded.clone(), components));
+                    let encoded = Message::Model((*model).clone()).encode();
+                    simulation.model = Some((encoded.clone(), model.into()));
                     self.broadcast(id, &encoded);
                     self.members(id).into_iter().for_each(|client| self.send_state(client));
                     self.resume_joins(id);

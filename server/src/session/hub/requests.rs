@@ -185,6 +185,11 @@ impl Hub {
                     format!("A touch's strength is from -{STRONGEST_TOUCH} to {STRONGEST_TOUCH}.");
                 return Err(Refusal::new(Code::Input, text));
             }
+            Command::Touch { direction: Some(direction), .. }
+                if !direction.iter().any(|part| part.is_normal()) =>
+            {
+                return Err(Refusal::new(Code::Input, "A beam's direction must not be 0."));
+            }
             Command::Load { if_alone: true, .. }
                 if self
                     .simulations
@@ -202,6 +207,10 @@ impl Hub {
             | Command::SetField { .. }
             | Command::SetReservoir { .. }
             | Command::Vortex { .. }
+            | Command::VortexRing { .. }
+            | Command::VortexLine { .. }
+            | Command::Soliton { .. }
+            | Command::Excite { .. }
             | Command::Wall { .. }
             | Command::Erase { .. }
             | Command::ClearWalls

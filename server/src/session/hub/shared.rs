@@ -1,7 +1,9 @@
 //! What the hub knows of one simulation.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
-use super_hydro_client::wire::{Listing, State};
+use super_hydro_client::wire::{Listing, Model, State};
 
 use crate::session::messages::{ClientId, FrameRequest};
 
@@ -11,8 +13,8 @@ pub struct SharedSimulation {
     pub name: String,
     /// Whose `join` is opening it.
     pub opener: Option<ClientId>,
-    /// Encoded, with the number of components. `None` until it has opened.
-    pub model: Option<(Bytes, usize)>,
+    /// Its message, encoded and as it is. `None` until it has opened.
+    pub model: Option<(Bytes, Arc<Model>)>,
     pub state: State,
     pub revision: u64,
     /// How often the drawn walls have changed, and their message.

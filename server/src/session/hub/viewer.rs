@@ -1,16 +1,19 @@
 //! Decides what one client is sent, and when.
 
 use bytes::Bytes;
-use super_hydro_client::wire::{Code, Projection, State, Watch};
+use super_hydro_client::wire::{Code, Model, State, Watch};
 
-use super::encode::{Encoder, FrameKind};
-use super::link_estimator::{Demand, Depth, LinkEstimator, Quality};
+use super::encode::Encoder;
+use super::kind::FrameKind;
+use super::link_estimator::LinkEstimator;
 use crate::session::messages::{FrameRequest, Refusal};
 
 const DEFAULT_WINDOW: usize = 8;
 const LARGEST_WINDOW: usize = 64;
 /// The longest side of a flow, and of a picture of momentum space.
 const LARGEST_FLOW: usize = 512;
+const MOST_VOXELS: usize = 256;
+const MOST_HEADROOM: u32 = 64;
 /// A flow is twelve bytes a cell, so on a slow link it is this much coarser than the picture.
 const FLOW_COARSENING: usize = 8;
 
@@ -66,6 +69,12 @@ impl Viewer {
             format!("window must be from 1 to {LARGEST_WINDOW}")
         } else if watch.flow.max(watch.momentum) > LARGEST_FLOW {
             format!("flow and momentum must be at most {LARGEST_FLOW}")
+        } else if watch.voxels.is_some_and(|voxels| !(1..=MOST_VOXELS).contains(&voxels)) {
+            format!("voxels must be from 1 to {MOST_VOXELS}")
+        } else if watch.headroom.is_some_and(|factor| !(1..=MOST_HEADROOM).contains(&factor)) {
+            format!("headroom must be from 1 to {MOST_HEADROOM}")
+        } else if watch.slice.is_some_and(|fraction| !(0.0..=1.0).contains(&fraction)) {
+            "slice must be from 0 to 1".to_string()
         } else {
             self.watch = Some(watch);
             self.start_again();
@@ -93,25 +102,22 @@ impl Viewer {
         &mut self,
         request: &mut Option<FrameRequest>,
         state: &State,
-        components: usize,
+        model: &Model,
         clock: Clock,
     ) {
-        self.want = self.due(state, components, clock);
+        self.want = self.due(state, model, clock);
         let Some(want) = &self.want else { return };
         let request =
             request.get_or_insert(FrameRequest { after: self.seen, ..FrameRequest::default() });
         request.after = request.after.min(self.seen);
-        let (projection, bin) = (want.kind.projection, want.kind.quality.bin);
-        request.pictures.extend(want.kind.components.iter().map(|&c| (projection, c, bin)));
-        request.vortices |= want.kind.vortices;
-        request.tracers.extend(want.kind.tracers.then_some(projection));
-        request.flows.extend(want.flow.map(|side| (projection, side)));
+        want.kind.add_to(request);
+        request.flows.extend(want.flow.map(|side| (want.kind.projection, side)));
         request.momenta.extend(want.momentum);
         request.observables |= want.observables;
         request.spectra |= want.spectra;
     }
 
-    fn due(&self, state: &State, components: usize, clock: Clock) -> Option<DueFrame> {
+    fn due(&self, state: &State, model: &Model, clock: Clock) -> Option<DueFrame> {
         let watch = self.watch.as_ref().filter(|_| !self.is_hidden())?;
         let fps = watch.fps.map_or(clock.fps, |fps| fps.min(clock.fps));
         let (flow_rate, momentum_rate) = match self.link.is_congested() {
@@ -126,36 +132,21 @@ impl Viewer {
         if !is_new(Feed::Frame) || !self.link.has_capacity(clock.now, fps, window) {
             return None;
         }
-        let chosen = (0..components).filter(|index| watch.components.contains(index));
-        let mut components: Vec<_> = chosen.map(Some).collect();
-        if components.is_empty() {
-            components.push(None);
+        let mut kind = FrameKind::of(watch, state, model);
+        let demand = kind.demand(watch, state, fps);
+        if watch.adapt != Some(false) {
+            kind.quality = self.link.quality(&demand, state.paused);
         }
-        let demand = Demand {
-            grid: state.grid,
-            bin: watch.pixels.map_or(1, |pixels| bin_for(state.grid, pixels)),
-            pictures: components.len(),
-            phase: watch.phase,
-            can_inflate: watch.deflate.unwrap_or(true),
-            fps,
-        };
-        let quality = match watch.adapt {
-            Some(false) => Quality { bin: demand.bin, depth: Depth::Full },
-            _ => self.link.quality(&demand, state.paused),
-        };
-        let side = state.grid[0].max(state.grid[1]) / quality.bin;
+        let (quality, side) = (kind.quality, demand.side(kind.quality.bin));
         let most_flow = if quality.bin > demand.bin { side / FLOW_COARSENING } else { usize::MAX };
         let most_momentum = if quality.bin > demand.bin { side.max(1) } else { usize::MAX };
         // The last frame before a pause is the one that stays, so it has everything.
         let is_due = |feed| state.paused || is_new(feed);
-        let &Watch { phase, tracers, .. } = watch;
-        let projection = projection_for(watch, state);
-        // A line of three dimensions is no point of a column.
-        let vortices = watch.vortices && projection == Projection::Slice;
+        let has_flow = watch.flow > 0 && !demand.is_volume;
         Some(DueFrame {
-            kind: FrameKind { quality, projection, components, phase, vortices, tracers },
+            kind,
             plain_bytes: demand.plain_bytes(quality),
-            flow: (watch.flow > 0 && is_due(Feed::Flow)).then(|| watch.flow.min(most_flow).max(1)),
+            flow: (has_flow && is_due(Feed::Flow)).then(|| watch.flow.min(most_flow).max(1)),
             momentum: (watch.momentum > 0 && is_due(Feed::Momentum))
                 .then(|| watch.momentum.min(most_momentum)),
             observables: watch.observables && is_due(Feed::Observables),
@@ -191,9 +182,14 @@ impl Viewer {
         for feed in (0..served.len()).filter(|&feed| served[feed]) {
             self.periods[feed] = Some(want.periods[feed]);
         }
-        self.link.note_quality(want.kind.quality, want.plain_bytes, frame.len());
+        self.link.note_quality(
+            want.kind.quality,
+            want.plain_bytes,
+            frame.of_pictures,
+            frame.bytes.len(),
+        );
         let messages: Vec<Bytes> =
-            [flow, momentum, diagnostics, Some(frame)].into_iter().flatten().collect();
+            [flow, momentum, diagnostics, Some(frame.bytes)].into_iter().flatten().collect();
         self.link.note_sent(
             number,
             messages.iter().map(Bytes::len).sum(),
@@ -216,19 +212,4 @@ impl Clock {
     pub fn tick(self) -> u64 {
         (self.now * self.fps + 1e-6) as u64
     }
-}
-
-/// What the client chose, or else what suits the fluid. Only a slice has a true phase.
-fn projection_for(watch: &Watch, state: &State) -> Projection {
-    match state.projection {
-        None => Projection::Slice,
-        Some(_) if watch.phase => watch.projection.unwrap_or(Projection::Slice),
-        Some(suited) => watch.projection.unwrap_or(suited),
-    }
-}
-
-/// The smallest bin at which the grid fits in the viewer.
-fn bin_for(grid: [usize; 2], pixels: [f64; 2]) -> usize {
-    let along = |axis: usize| grid[axis].div_ceil(pixels[axis] as usize);
-    along(0).max(along(1))
 }

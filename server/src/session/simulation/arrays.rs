@@ -40,11 +40,11 @@ pub fn check_modes(
 }
 
 /// u and v of each mode, as `[mode, 2, …]`.
-pub fn modes(simulation: &Simulation, modes: Vec<Mode>) -> Result<Vec<u8>, SimulationError> {
+pub fn modes(simulation: &Simulation, modes: Vec<Mode>) -> Result<Vec<u8>, Error> {
     let (shape, mut npy) = ([vec![modes.len(), 2], simulation.field_shape()].concat(), Vec::new());
     let values: Vec<_> = modes.into_iter().flat_map(|mode| [mode.u, mode.v]).flatten().collect();
     let written = io::write_npy(&mut npy, &shape, &values, simulation.precision());
-    Ok(written.map(|()| npy).map_err(|error| Error::Other(error.to_string()))?)
+    written.map(|()| npy).map_err(|error| Error::Other(error.to_string()))
 }
 
 /// The size of ψ and the reservoirs together.

@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use super_hydro_client::wire::{Code, Command, Values};
-use super_hydro_models::Error;
 use super_hydro_models::analysis::{HealthCheck, Origin};
+use super_hydro_models::{Error, Pose};
 
 use super::LiveSimulation;
 use super::waiting::Reading;
@@ -18,6 +18,7 @@ use crate::session::messages::{ClientId, Refusal, Requester};
 const WALL_RADIUS: f64 = 0.015;
 const ERASER_RADIUS: f64 = 0.04;
 const COOLING_RADIUS: f64 = 0.12;
+const RING_RADIUS: f64 = 0.15;
 
 impl LiveSimulation {
     /// Carries out a command. On success it has been answered, or will be.
@@ -71,6 +72,7 @@ impl LiveSimulation {
                 | Command::Load { .. }
                 | Command::Edit { .. }
                 | Command::Stage { .. }
+                | Command::Excite { .. }
                 | Command::SetField { .. }
                 | Command::SetReservoir { .. }
         );
@@ -84,13 +86,27 @@ impl LiveSimulation {
             }
             Command::GetRecording => return self.read_soon(requester, Reading::Recording, factory),
             Command::Step { steps } => return self.step(requester, Some(steps)),
-            Command::Modes { count } => return self.find_modes(requester, count, factory),
+            Command::Modes { count, shapes, arrays } => {
+                return self.find_modes(
+                    requester,
+                    count,
+                    (shapes, arrays.unwrap_or(true)),
+                    factory,
+                );
+            }
+            Command::Excite { mode, amplitude } => {
+                let action = self.excitation(mode, amplitude)?;
+                self.session.paused = false;
+                self.upload(action)?;
+            }
             Command::Play => return self.step(requester, None),
             Command::Stage { text } => self.begin_stage(text, factory)?,
-            Command::Touch { touch, at, strength, input } => {
+            Command::Touch { touch, at, z, direction, strength, input } => {
                 let number = self.touches.number_for(client, touch);
-                // The position and the strength have been checked, which leaves too many fingers.
-                self.apply(Action::Touch { touch: number, at, strength: strength.unwrap_or(1.0) })
+                let pose = z.or(direction.map(|_| 0.5)).map(|z| Pose { z, direction });
+                let strength = strength.unwrap_or(1.0);
+                // Its numbers have been checked, which leaves too many fingers.
+                self.apply(Action::Touch { touch: number, at, pose, strength })
                     .map_err(|error| SimulationError::refused(Code::Limit, error.to_string()))?;
                 self.touches.press(number, client, touch);
                 self.touches.note_input(client, input);
@@ -100,29 +116,32 @@ impl LiveSimulation {
                 self.touches.note_input(client, input);
             }
             Command::Vortex { at, charge, partner } => {
-                return self.use_tool(
-                    requester,
-                    Action::Vortex { at, charge: charge.unwrap_or(1), partner },
-                );
+                let charge = charge.unwrap_or(1);
+                return self.use_tool(requester, Action::Vortex { at, charge, partner });
+            }
+            Command::VortexRing { at, direction, radius } => {
+                let radius = radius.unwrap_or(RING_RADIUS);
+                return self.use_tool(requester, Action::VortexRing { at, direction, radius });
+            }
+            Command::VortexLine { points, closed } => {
+                return self.use_tool(requester, Action::VortexLine { points, closed });
+            }
+            Command::Soliton { at: [x, _], velocity } => {
+                let velocity = velocity.unwrap_or(0.0);
+                return self.use_tool(requester, Action::Soliton { x, velocity });
             }
             Command::Wall { points, radius } => {
-                return self.use_tool(
-                    requester,
-                    Action::Wall { points, radius: radius.unwrap_or(WALL_RADIUS) },
-                );
+                let radius = radius.unwrap_or(WALL_RADIUS);
+                return self.use_tool(requester, Action::Wall { points, radius });
             }
             Command::Erase { points, radius } => {
-                return self.use_tool(
-                    requester,
-                    Action::Erase { points, radius: radius.unwrap_or(ERASER_RADIUS), wraps: true },
-                );
+                let radius = radius.unwrap_or(ERASER_RADIUS);
+                return self.use_tool(requester, Action::Erase { points, radius, wraps: true });
             }
             Command::ClearWalls => return self.use_tool(requester, Action::ClearWalls),
             Command::Cool { at, radius } => {
-                return self.use_tool(
-                    requester,
-                    Action::Cool { at, radius: radius.unwrap_or(COOLING_RADIUS) },
-                );
+                let radius = radius.unwrap_or(COOLING_RADIUS);
+                return self.use_tool(requester, Action::Cool { at, radius });
             }
             Command::Rewind { seconds } => self.rewind(seconds, factory)?,
             Command::Set { values } => self.set(&values, factory)?,

@@ -5,7 +5,7 @@ use super_hydro_models::Model;
 use crate::recording::{Action, Event};
 
 /// The parameters that every model has and that leave its equation as it is.
-const NEUTRAL_PARAMETERS: [&str; 8] = [
+pub const NEUTRAL_PARAMETERS: [&str; 8] = [
     "speed",
     "tracer_particles",
     "dt",
@@ -32,6 +32,9 @@ pub fn first(events: &[Event], model: &Model) -> Option<String> {
     let phrase = |(index, event): (usize, &Event)| match &event.action {
         Action::Touch { touch, .. } if !is_cancelled(index, *touch) => Some("a finger".into()),
         Action::Vortex { .. } => Some("a placed vortex".into()),
+        Action::VortexRing { .. } => Some("a launched ring".into()),
+        Action::VortexLine { .. } => Some("a drawn vortex line".into()),
+        Action::Soliton { .. } => Some("a placed soliton".into()),
         Action::Wall { .. } => Some(WALL.into()),
         Action::Cool { .. } => Some("a cooled spot".into()),
         Action::Field { .. } | Action::Reservoir { .. } => Some("a loaded state".into()),

@@ -13,6 +13,7 @@ mod history;
 mod modes;
 mod observer;
 mod pace;
+mod quantities;
 mod readings;
 mod recorder;
 mod saving;
@@ -24,16 +25,17 @@ mod touches;
 mod waiting;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super_hydro_client::wire::{self, Code};
 use super_hydro_kernels::Axis;
-use super_hydro_models::Simulation;
-use super_hydro_models::analysis::{HealthCheck, Mode, Origin};
+use super_hydro_models::analysis::{HealthCheck, Origin};
+use super_hydro_models::stages::timeline;
+use super_hydro_models::{Projection, Simulation};
 
 use self::health::HealthMonitor;
-use self::observer::Observer;
+use self::modes::KeptModes;
+pub use self::observer::Observer;
 use self::pace::Pace;
 pub use self::state::SessionState;
 use self::touches::Touches;
@@ -51,8 +53,9 @@ pub struct LiveSimulation {
     pace: Pace,
     health: HealthMonitor,
     observer: Observer,
-    /// Where the background leaves the modes, until their request is tried again.
-    found_modes: Arc<Mutex<Vec<Mode>>>,
+    modes: KeptModes,
+    /// Whether the next step waits for a stage's ground state, which is found in the background.
+    awaits_ground_state: bool,
     /// When clients last heard of the state, with the stages that were left and the time step.
     described: (Instant, usize, f64),
 }
@@ -82,7 +85,8 @@ impl LiveSimulation {
             pace: Pace::new(now),
             health: HealthMonitor::new(now),
             observer: Observer::new(now),
-            found_modes: Arc::default(),
+            modes: KeptModes::default(),
+            awaits_ground_state: false,
             described: (now, 0, 0.0),
         }
     }
@@ -105,6 +109,7 @@ impl LiveSimulation {
     fn swap(&mut self, simulation: Simulation) {
         self.simulation = simulation;
         self.touches = Touches::default();
+        self.modes = KeptModes::default();
         self.session.failures = None;
     }
 
@@ -131,6 +136,8 @@ impl LiveSimulation {
         self.pace = Pace::new(Instant::now());
         self.observer.reset_tracers();
         self.observer.tracker.end_all();
+        self.observer.quantities = Default::default();
+        self.awaits_ground_state = false;
         self.health.restart(check);
         self.report_walls();
     }
@@ -149,7 +156,12 @@ impl LiveSimulation {
             size: Axis::XY.map(|axis| grid.length(axis)),
             shape: convert::shape(grid),
             lengths: grid.axes().iter().map(|&axis| grid.length(axis)).collect(),
-            projection: observer::suited_projection(simulation),
+            projection: (grid.dimensions == 3).then(|| {
+                match observer::suited_projection(simulation) {
+                    Projection::Column(_) => wire::Projection::Column,
+                    _ => wire::Projection::Slice,
+                }
+            }),
             dt: simulation.dt(),
             values: convert::values(simulation.values()),
             settings: convert::values(simulation.settings()),
@@ -163,6 +175,13 @@ impl LiveSimulation {
             stream: simulation.stream(),
             starting: self.session.starting.clone(),
             stages_left,
+            // A stage that cannot be evaluated says why when it is due.
+            stages: timeline(simulation)
+                .unwrap_or_default()
+                .into_iter()
+                .map(convert::stage)
+                .collect(),
+            modes: self.modes.frequencies(simulation),
             ..wire::State::default()
         };
         let model =
@@ -175,6 +194,9 @@ impl LiveSimulation {
         if self.session.walls != self.simulation.walls() {
             self.session.walls = self.simulation.walls().into();
             self.session.reporter.report(Report::Walls(convert::walls(&self.session.walls)));
+            if self.modes.are_kept() {
+                self.describe(false);
+            }
         }
     }
 

@@ -4,16 +4,19 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use super_hydro_client::tracers::Tracers;
-use super_hydro_client::wire::{self, Array, Measure, Projection};
+use super_hydro_client::wire::{self, Array, Measure};
 use super_hydro_kernels::{Axis, ImageRequest, PendingImage};
-use super_hydro_models::analysis::{self, Sighting, Theory, Tracker};
-use super_hydro_models::{Error, Result, Simulation};
+use super_hydro_models::analysis::{self, LinePictures, Sighting, Theory, Tracker, VortexLine};
+use super_hydro_models::{Error, Projection, Result, Simulation};
 
+use super::quantities::Quantities;
 use crate::session::convert;
-use crate::session::messages::{FrameRequest, Observation, PictureKey};
+use crate::session::messages::{FrameRequest, Line, Observation, PictureKey, Vortices};
 
 /// The longest side of the velocity field that moves the server's tracers.
 const TRACER_FIELD_SIDE: usize = 256;
+/// A slice that is being moved leaves a set of tracers in each plane.
+const MOST_TRACER_SETS: usize = 8;
 /// Momentum space takes one part in this many of a running simulation's time, at most.
 const MOMENTUM_RARITY: u32 = 6;
 /// A fluid fills the box if its mean density along z is this much of its bulk density.
@@ -43,6 +46,7 @@ pub struct Observer {
     pub tracker: Tracker,
     /// Each projection has a flow of its own.
     tracers: BTreeMap<Projection, Tracers>,
+    pub quantities: Quantities,
     /// When there will next be time for a picture of momentum space.
     momentum_due: Instant,
 }
@@ -53,6 +57,7 @@ impl Observer {
             theory: Theory::default(),
             tracker: Tracker::default(),
             tracers: BTreeMap::new(),
+            quantities: Quantities::default(),
             momentum_due: now,
         }
     }
@@ -68,41 +73,28 @@ impl Observer {
         request: &FrameRequest,
         is_running: bool,
     ) -> Result<PendingSnapshot> {
-        let grid = simulation.grid();
-        let time = simulation.time();
-        let Vortices { vortices, vortex_components, vortex_ids } =
-            vortices(simulation, &mut self.tracker, request.vortices)?;
-        let frame = wire::Frame {
-            time,
-            step: simulation.steps(),
-            grid: [grid.nx, grid.ny],
-            vortices,
-            vortex_components,
-            vortex_ids,
-            ..wire::Frame::default()
-        };
-        let is_volume = grid.dimensions == 3;
-        let mut observation = Observation { frame, is_volume, ..Observation::default() };
-        for &projection in &request.tracers {
+        let (grid, time) = (simulation.grid(), simulation.time());
+        let (step, shape) = (simulation.steps(), convert::shape(grid));
+        let frame = wire::Frame { time, step, grid: [grid.nx, grid.ny], ..wire::Frame::default() };
+        let mut observation = Observation { frame, shape, ..Observation::default() };
+        // The request may be older than the model.
+        let fits = |projection: &Projection| projection.fits(&grid);
+        for &projection in request.vortices.iter().filter(|own| fits(own)) {
+            observation.vortices.insert(projection, self.vortices(simulation, projection)?);
+        }
+        if self.tracers.len() > MOST_TRACER_SETS {
+            self.tracers.retain(|projection, _| request.tracers.contains(projection));
+        }
+        for &projection in request.tracers.iter().filter(|own| fits(own)) {
             observation.tracers.insert(projection, self.tracers(simulation, projection)?);
         }
-        let mut pictures = Vec::new();
-        for &key @ (projection, component, bin) in &request.pictures {
-            let chosen = convert::projection(projection);
-            let full_scale = 2.0 * simulation.density_scale_of(chosen);
-            // A pixel holds the mean along z, and stands for the integral.
-            let depth = if projection == Projection::Column { grid.length(Axis::Z) } else { 1.0 };
-            observation.full_scales.insert(projection, full_scale * depth);
-            // The request may be older than the model.
-            if component.is_none_or(|index| index < simulation.components()) {
-                let request =
-                    ImageRequest { boxes: chosen.boxes(&grid, bin), component, full_scale };
-                pictures.push((key, simulation.solver().take_image(&request)?));
-            }
+        let pictures = add_pictures(simulation, request, &mut observation)?;
+        for key in request.quantities.iter().filter(|key| fits(&key.0)) {
+            let image = self.quantities.image(simulation, key)?;
+            observation.quantities.extend(image.map(|image| (key.clone(), image)));
         }
-        for &key @ (projection, side) in &request.flows {
-            let field =
-                analysis::velocity_field(simulation, side, convert::projection(projection))?;
+        for &key @ (projection, side) in request.flows.iter().filter(|key| fits(&key.0)) {
+            let field = analysis::velocity_field(simulation, side, projection)?;
             observation.flows.insert(key, convert::flow(&field, time));
         }
         let start = Instant::now();
@@ -115,19 +107,22 @@ impl Observer {
         }
         if request.observables || request.spectra {
             let measure = Measure { spectra: request.spectra, ..Measure::default() };
-            observation.diagnostics = Some(self.measure(simulation, measure)?);
+            observation.diagnostics = Some(self.measure(simulation, measure, true)?);
         }
         Ok(PendingSnapshot { observation, pictures })
     }
 
+    /// One that `is_streamed` finds its vortex lines in pictures, as a frame does.
     pub fn measure(
         &mut self,
         simulation: &mut Simulation,
         measure: Measure,
+        is_streamed: bool,
     ) -> Result<wire::Diagnostics> {
-        let Vortices { vortices, vortex_components, vortex_ids } =
-            vortices(simulation, &mut self.tracker, measure.vortices)?;
-        let projection = suited_projection(simulation).unwrap_or_default();
+        let (middle, projection) =
+            (Projection::middle(&simulation.grid()), suited_projection(simulation));
+        let found = measure.vortices.then(|| self.vortices(simulation, middle)).transpose()?;
+        let Vortices { vortices, vortex_components, vortex_ids } = found.unwrap_or_default();
         let mut diagnostics = wire::Diagnostics {
             time: simulation.time(),
             step: simulation.steps(),
@@ -139,7 +134,10 @@ impl Observer {
         };
         let (grid, has_observables) = (simulation.grid(), measure.observables.unwrap_or(true));
         if grid.dimensions == 3 && (has_observables || measure.vortex_lines) {
-            let lines = analysis::vortex_lines(simulation)?;
+            let lines = match is_streamed {
+                true => LinePictures::take(simulation)?.lines(simulation),
+                false => analysis::vortex_lines(simulation)?,
+            };
             let length = lines.iter().fold(0.0, |sum, line| sum + line.length);
             diagnostics
                 .observables
@@ -166,17 +164,30 @@ impl Observer {
         Ok(diagnostics)
     }
 
+    fn vortices(&mut self, simulation: &mut Simulation, slice: Projection) -> Result<Vortices> {
+        let Projection::Slice(normal, index) = slice else { return Ok(Vortices::default()) };
+        let (grid, found) =
+            (simulation.grid(), analysis::vortices_in_slice(simulation, normal, index)?);
+        let sighting = Sighting::new(simulation, simulation.time(), found);
+        let vortices = &sighting.vortices;
+        let components = || {
+            let components = vortices.iter().map(|vortex| vortex.component as u8).collect();
+            Array::of_u8(&[vortices.len()], components)
+        };
+        Ok(Vortices {
+            vortices: Some(convert::vortices(vortices, grid, normal.across())),
+            vortex_components: (simulation.components() > 1).then(components),
+            vortex_ids: (grid.dimensions == 2).then(|| self.tracker.follow(&sighting)),
+        })
+    }
+
     fn tracers(&mut self, simulation: &mut Simulation, projection: Projection) -> Result<Array> {
         let tracers = self.tracers.entry(projection).or_insert_with(|| Tracers::new(0));
         let count = simulation.value("tracer_particles")?.number().unwrap_or(0.0) as usize;
         if count == 0 {
             tracers.clear();
         } else {
-            let field = analysis::velocity_field(
-                simulation,
-                TRACER_FIELD_SIDE,
-                convert::projection(projection),
-            )?;
+            let field = analysis::velocity_field(simulation, TRACER_FIELD_SIDE, projection)?;
             let flow = convert::tracer_flow(&field);
             let followed = tracers.follow(&flow, count, simulation.time());
             followed.map_err(|error| Error::Other(error.to_string()))?;
@@ -185,43 +196,46 @@ impl Observer {
     }
 }
 
-/// In three dimensions, the projection that shows the fluid better. A cloud is best seen whole. In a
-/// fluid that fills the box along z, a column would wash out what a slice shows.
-pub fn suited_projection(simulation: &Simulation) -> Option<Projection> {
-    let [slice, column] = [Projection::Slice, Projection::Column]
-        .map(|projection| simulation.density_scale_of(convert::projection(projection)));
-    let suited = if column > FILLED * slice { Projection::Slice } else { Projection::Column };
-    (simulation.grid().dimensions == 3).then_some(suited)
-}
-
-/// The fields that a frame and a measurement share.
-#[derive(Default)]
-struct Vortices {
-    vortices: Option<Array>,
-    /// Only where there are several components.
-    vortex_components: Option<Array>,
-    /// Only in two dimensions.
-    vortex_ids: Option<Vec<u64>>,
-}
-
-fn vortices(
+/// Adds the lines and the pictures that are at hand, and gives the pictures that may be on a GPU.
+fn add_pictures(
     simulation: &mut Simulation,
-    tracker: &mut Tracker,
-    are_wanted: bool,
-) -> Result<Vortices> {
-    if !are_wanted {
-        return Ok(Vortices::default());
+    request: &FrameRequest,
+    observation: &mut Observation,
+) -> Result<Vec<(PictureKey, PendingImage)>> {
+    let (grid, components) = (simulation.grid(), simulation.components());
+    let (mut taken, mut pending) = (Vec::new(), Vec::new());
+    if request.lines {
+        let pictures = LinePictures::take(simulation)?;
+        let line = |line: &VortexLine| Line {
+            points: convert::places(line, grid).collect(),
+            component: (components > 1).then_some(line.component),
+        };
+        observation.lines = Some(pictures.lines(simulation).iter().map(line).collect());
+        taken = pictures.0;
     }
-    let found = analysis::live_vortices(simulation)?;
-    let sighting = Sighting::new(simulation, simulation.time(), found);
-    let vortices = &sighting.vortices;
-    let components = || {
-        let components = vortices.iter().map(|vortex| vortex.component as u8).collect();
-        Array::of_u8(&[vortices.len()], components)
-    };
-    Ok(Vortices {
-        vortices: Some(convert::vortices(vortices, simulation.grid())),
-        vortex_components: (simulation.components() > 1).then(components),
-        vortex_ids: (simulation.grid().dimensions == 2).then(|| tracker.follow(&sighting)),
-    })
+    for &key @ PictureKey { projection, component, bin, headroom } in &request.pictures {
+        if !projection.fits(&grid) || component.is_some_and(|index| index >= components) {
+            continue;
+        }
+        let usual = 2.0 * simulation.density_scale_of(projection);
+        observation.full_scales.insert(projection, usual * projection.depth(&grid));
+        let wanted = ImageRequest {
+            boxes: projection.boxes(&grid, bin),
+            component: component.filter(|_| components > 1),
+            full_scale: usual * f64::from(headroom),
+        };
+        match taken.iter().position(|(own, _)| *own == wanted) {
+            Some(index) => drop(observation.pictures.insert(key, taken.swap_remove(index).1)),
+            None => pending.push((key, simulation.solver().take_image(&wanted)?)),
+        }
+    }
+    Ok(pending)
+}
+
+/// The projection along z that shows the fluid better. A cloud is best seen whole. In a fluid that
+/// fills the box along z, a column would wash out what a slice shows.
+pub fn suited_projection(simulation: &Simulation) -> Projection {
+    let [slice, column] = [Projection::middle(&simulation.grid()), Projection::Column(Axis::Z)];
+    let fills = simulation.density_scale_of(column) > FILLED * simulation.density_scale_of(slice);
+    if fills { slice } else { column }
 }

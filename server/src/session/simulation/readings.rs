@@ -67,7 +67,7 @@ impl LiveSimulation {
         let (id, simulation, session) = (requester.id, &mut self.simulation, &self.session);
         let reply = match reading {
             Reading::Measure(what) => {
-                let measured = self.observer.measure(simulation, what)?;
+                let measured = self.observer.measure(simulation, what, false)?;
                 Message::Diagnostics(wire::Diagnostics { id, ..self.annotated(measured) })
             }
             Reading::Field => {

@@ -16,6 +16,7 @@ use crate::session::messages::Refusal;
 
 /// How often clients hear of a ramp's values and of a growing grid.
 const DESCRIPTION_PERIOD: Duration = Duration::from_millis(250);
+const GROUND_STATE: &str = "ground_state";
 
 impl LiveSimulation {
     /// Pauses, and begins a client's stage in place of those that are left.
@@ -30,7 +31,7 @@ impl LiveSimulation {
         }
         if stages::is_ground_state(&text) {
             let text = text.clone();
-            self.simulation = self.work_on_copy(factory, move |copy, progress| {
+            self.simulation = self.work_on_copy(GROUND_STATE, factory, move |copy, progress| {
                 stages::begin_given(copy, &text, &mut |search| progress(search.progress()))
                     .map(drop)
             })?;
@@ -45,10 +46,43 @@ impl LiveSimulation {
         Ok(())
     }
 
+    /// Begins the model's next stage, if steps wait for its ground state.
+    pub fn find_due_ground_state(
+        &mut self,
+        factory: &SimulationFactory,
+    ) -> Result<(), SimulationError> {
+        if !self.awaits_ground_state || !stages::is_at_ground_state(&self.simulation) {
+            self.awaits_ground_state = false;
+            return Ok(());
+        }
+        let found = self.work_on_copy(GROUND_STATE, factory, |copy, progress| {
+            stages::begin_next(copy, &mut |search| progress(search.progress())).map(drop)
+        });
+        if let Err(SimulationError::Refused(refusal)) = found {
+            self.stop_stages(&refusal);
+            return Ok(());
+        }
+        (self.simulation, self.awaits_ground_state) = (found?, false);
+        self.health.restart(HealthCheck::new(Origin::GroundState));
+        self.note_next_stage();
+        Ok(())
+    }
+
+    /// Pauses at a stage that cannot begin, and says why.
+    pub fn stop_stages(&mut self, refusal: &Refusal) {
+        if !self.session.waiting.has_steps() && refusal.code != Code::Cancelled {
+            self.session.reporter.notify("stage_refused", refusal.text.clone());
+        }
+        self.session.waiting.cancel_steps(refusal);
+        (self.session.paused, self.awaits_ground_state) = (true, false);
+        self.describe(false);
+    }
+
     /// A search can take minutes, so it is made on a copy in the background. The copy is given when
     /// the request is tried again after that.
     pub(super) fn work_on_copy(
         &mut self,
+        search: &'static str,
         factory: &SimulationFactory,
         work: impl FnOnce(&mut Simulation, &mut OnProgress<'_>) -> Result<(), Error> + Send + 'static,
     ) -> Result<Simulation, SimulationError> {
@@ -57,6 +91,7 @@ impl LiveSimulation {
         let copy = factory.defer(StartJob {
             model: model.name().into(),
             memory: factory.memory_of(&self.simulation),
+            search: Some(search),
             origin: Origin::GroundState,
             work: Box::new(move |progress: &mut OnProgress<'_>| {
                 let mut copy = Simulation::restored(&model, &saved, selector)?;
@@ -72,15 +107,11 @@ impl LiveSimulation {
     pub(super) fn play(&mut self, most: u64) -> Result<Progress, SimulationError> {
         let outcome = self.begin_due_stages(most).and_then(|()| {
             let is_over = self.session.waiting.is_playing() && stages::left(&self.simulation) == 0;
-            Ok(stages::advance(&mut self.simulation, if is_over { 0 } else { most }, &[])?)
+            let most = if is_over || self.awaits_ground_state { 0 } else { most };
+            Ok(stages::advance(&mut self.simulation, most, &[])?)
         });
         if let Err(SimulationError::Refused(refusal)) = &outcome {
-            if !self.session.waiting.has_steps() {
-                self.session.reporter.notify("stage_refused", refusal.text.clone());
-            }
-            self.session.waiting.cancel_steps(refusal);
-            self.session.paused = true;
-            self.describe(false);
+            self.stop_stages(refusal);
         }
         outcome
     }
@@ -88,19 +119,25 @@ impl LiveSimulation {
     /// A stage begins only once a step is asked for.
     fn begin_due_stages(&mut self, steps: u64) -> Result<(), SimulationError> {
         while steps > 0 && stages::is_due(&self.simulation) {
+            if stages::is_at_ground_state(&self.simulation) {
+                self.awaits_ground_state = true;
+                break;
+            }
             let begun = stages::begin_next(&mut self.simulation, &mut |_| true)?;
             self.note_stage(begun);
-            self.session.recorder.log.note(&self.simulation, Action::NextStage);
-            self.session.version += 1;
-            self.describe(false);
+            self.note_next_stage();
         }
         Ok(())
     }
 
+    fn note_next_stage(&mut self) {
+        self.session.recorder.log.note(&self.simulation, Action::NextStage);
+        self.session.version += 1;
+        self.describe(false);
+    }
+
     fn note_stage(&mut self, begun: Begun) {
-        if begun.ground_state.is_some() {
-            self.health.restart(HealthCheck::new(Origin::GroundState));
-        } else if begun.has_new_phase {
+        if begun.has_new_phase {
             self.health.restart(HealthCheck::new(Origin::Given));
         }
     }

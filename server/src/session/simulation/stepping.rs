@@ -22,7 +22,8 @@ impl LiveSimulation {
         }
         let began = Instant::now();
         let (simulation, session) = (&mut self.simulation, &mut self.session);
-        let (edits, is_running) = (session.source.edits(), session.is_running());
+        let is_running = session.is_running() && !self.awaits_ground_state;
+        let edits = session.source.edits();
         session.recorder.trim_log(simulation, &factory.limits, &session.reporter)?;
         session.recorder.keep_moment(simulation, edits, is_running, factory)?;
         if began.elapsed() > LONG_SLICE {
@@ -46,9 +47,8 @@ impl LiveSimulation {
     /// Whether it has more to do at once.
     pub fn is_busy(&self) -> bool {
         let waiting = &self.session.waiting;
-        waiting.has_readings()
-            || waiting.has_steps()
-            || (self.session.is_running() && self.pace.is_behind())
+        let has_steps = waiting.has_steps() || (self.session.is_running() && self.pace.is_behind());
+        waiting.has_readings() || has_steps && !self.awaits_ground_state
     }
 
     /// Takes the steps that are due. A GPU runs them while `observation` is read back.

@@ -80,6 +80,9 @@ impl Touches {
                 touch: owner.map(|owner| owner.touch),
                 at: finger.position,
                 target: finger.target,
+                z: finger.pose.map(|(_, z)| z),
+                target_z: finger.pose.map(|(pose, _)| pose.z),
+                direction: finger.pose.and_then(|(pose, _)| pose.direction),
                 radius: finger.radius,
                 height: finger.height,
             }

@@ -98,7 +98,7 @@ async fn a_slider_or_a_touch_loads_no_module() {
     let server = home.listen(SERVER);
     let mut client = watcher(&server).await;
     let modules = || home.path("modules").read_dir().unwrap().count();
-    let touch = Command::Touch { touch: 1, at: [0.3, 0.4], strength: None, input: None };
+    let touch = Command::touch(1, [0.3, 0.4], None);
     let depths = [0.7, 1.0, 2.0].map(|depth| set("depth", depth));
     let changes = depths.into_iter().chain([set("g", 0.5), set("cooling", 0.1), touch]);
     // Changing a slider for the first time may call for passes that no frame needs.

@@ -125,20 +125,23 @@ fn warning(what: &str, feature: &Feature, grid: &Grid, cure: Cure) -> Warning {
     Warning::new("narrow_feature", problem, cure, "widen it")
 }
 
-/// The fingers that are narrower than the spacing. Each is a beam along z.
+/// The fingers that are narrower than the spacing, along the axes across which they lie.
 fn fingers(simulation: &Simulation) -> Vec<Feature> {
     let (grid, step_inputs) = (simulation.grid(), simulation.step_inputs());
-    let axes = long_axes(&grid).into_iter().filter(|&axis| axis != Axis::Z);
-    let features = axes.flat_map(|axis| {
-        step_inputs.active_fingers().map(move |finger| Feature {
-            probe: None,
-            axis,
-            position: [Some(finger.centre[0]), Some(finger.centre[1]), None],
-            ground: 0.0,
-            height: finger.height,
-            width: HALF_HEIGHT_WIDTH * finger.radius,
-            gain: 1.0,
-        })
+    let features = long_axes(&grid).into_iter().flat_map(|axis| {
+        let fingers = step_inputs.active_fingers();
+        fingers.filter(move |finger| finger.direction[axis as usize].abs() < 1.0).map(
+            move |finger| Feature {
+                probe: None,
+                axis,
+                position: [0, 1, 2]
+                    .map(|at| (finger.direction[at].abs() < 1.0).then_some(finger.centre[at])),
+                ground: 0.0,
+                height: finger.height,
+                width: HALF_HEIGHT_WIDTH * finger.radius,
+                gain: 1.0,
+            },
+        )
     });
     features.filter(|feature| feature.width < grid.spacing(feature.axis)).collect()
 }

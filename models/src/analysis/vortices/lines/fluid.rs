@@ -6,6 +6,7 @@ use num_complex::Complex64;
 use super_hydro_kernels::{Axis, Grid, Node};
 
 use super::cell::Cell;
+use crate::analysis::vortices::samples::EMPTY;
 use crate::analysis::vortices::zeros::{FLATTEST_CORE, MOST_SAMPLES_ALONG_A_RAY, ray_length};
 
 /// How well a stretch of a zero line is enclosed.
@@ -37,12 +38,21 @@ impl Fluid {
         Fluid { grid, words, words_in_a_plane, reach }
     }
 
-    /// Adds the next plane, in which fluid is what has a density above `least`.
-    pub fn push(&mut self, plane: &[Complex64], least: f64) {
-        self.words.extend(plane.chunks(64).map(|values| {
-            let bits = values.iter().map(|value| u64::from(value.norm_sqr() > least));
-            bits.enumerate().fold(0, |word, (place, bit)| word | bit << place)
-        }));
+    /// Adds the next plane, from the marks of its nodes.
+    pub fn push(&mut self, marks: &[u8]) {
+        const LOW_BITS: u64 = 0x0101_0101_0101_0101;
+        let word = |marks: &[u8; 64]| {
+            marks.as_chunks().0.iter().enumerate().fold(0, |word, (byte, &eight)| {
+                let is_fluid = !u64::from_le_bytes(eight) >> EMPTY.ilog2() & LOW_BITS;
+                // The product gathers the low bit of each byte into the top byte.
+                word | is_fluid.wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * byte)
+            })
+        };
+        let (whole, rest) = marks.as_chunks();
+        self.words.extend(whole.iter().map(word));
+        if !rest.is_empty() {
+            self.words.push(word(&std::array::from_fn(|at| *rest.get(at).unwrap_or(&EMPTY))));
+        }
     }
 
     /// Whether any fluid is within reach of the cells above the plane `ix`.

@@ -147,3 +147,33 @@ fn whoever_waits_to_join_hears_of_the_start() {
     let is_notice = |(id, report): &(_, _)| matches!((id, report), (2, Report::Starting(_)));
     assert!(reports(&mut heard).iter().any(is_notice));
 }
+
+#[test]
+fn a_later_stage_finds_its_ground_state_in_the_background_and_can_be_cancelled() {
+    let (mut computation, mut heard) = two_running();
+    let text =
+        format!("{TINY}[[stage]]\ntime = 0.1\n[[stage]]\nground_state = true\n[[stage]]\ntime = 1");
+    let load =
+        Command::Load { model: None, text: Some(text), values: Values::new(), if_alone: false };
+    computation.settle([(0, request(1, load))].into());
+    computation.round([(0, request(2, Command::Step { steps: 1000 }))].into());
+    while computation.starts.pending.is_empty() {
+        computation.round(HubRequests::new());
+    }
+    let live = &computation.simulations[&0];
+    assert!(live.simulation.time() == 0.1 && !live.is_busy());
+    let touch = || {
+        HubRequest::Command(
+            Requester { client: 2, id: None, _permit: None },
+            Command::touch(0, [0.5; 2], None),
+        )
+    };
+    computation.requests.extend([(0, touch()), (0, touch())]);
+    computation.dispatch_all();
+    assert_eq!(computation.starts.pending[&0].held.len(), 1);
+    computation.round([(0, request(3, Command::Cancel))].into());
+    assert_eq!(replies(&mut heard), [(1, None), (2, Some(Code::Cancelled)), (3, None)]);
+    let live = &computation.simulations[&0];
+    assert!(computation.starts.pending.is_empty() && live.session.paused);
+    assert_eq!(live.simulation.fingers().len(), 1);
+}

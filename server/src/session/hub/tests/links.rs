@@ -1,10 +1,11 @@
 //! Frames across modelled links, from a computation that answers at once.
 
 use rand::{Rng, SeedableRng};
-use super_hydro_kernels::Image;
+use super_hydro_client::wire::Projection;
+use super_hydro_kernels::{Grid, Image};
 
 use super::*;
-use crate::session::messages::{Observation, Report};
+use crate::session::messages::{Observation, PictureKey, Report};
 
 const SECONDS: f64 = 8.0;
 /// Measurements start once the hub has had this long to learn the link.
@@ -50,22 +51,22 @@ impl Peer {
 }
 
 /// A picture that deflates to about half, as turbulence does.
-fn picture(side: usize) -> Image {
+fn picture(size: [usize; 3]) -> Image {
     let mut random = rand::rngs::StdRng::seed_from_u64(1);
-    let phase: Vec<u8> = (0..side * side).map(|_| random.random_range(0..8)).collect();
-    Image {
-        size: [side, side, 1],
-        density: phase.iter().map(|&byte| u16::from(byte) * 257).collect(),
-        phase,
-    }
+    let phase: Vec<u8> = (0..size.iter().product()).map(|_| random.random_range(0..8)).collect();
+    Image { size, density: phase.iter().map(|&byte| u16::from(byte) * 257).collect(), phase }
 }
 
 fn run(side: usize, clients: &mut [Peer]) -> Health {
+    run_on(&[side; 2], clients)
+}
+
+fn run_on(shape: &[usize], clients: &mut [Peer]) -> Health {
     let mut hub = Hub::new(settings(Limits::built_in()), Arc::default());
     let (mut computation, mut reports) = computation::tests::start(Limits::built_in());
     computation.round(Default::default());
     let Ok((_, Report::Described { model, mut state })) = reports.try_recv() else { panic!() };
-    state.grid = [side; 2];
+    (state.shape, state.projection) = (shape.into(), Some(Projection::Slice));
     hub.report(MAIN_ID, Report::Described { model, state }, 0.0);
 
     // Requests on their way, by their arrival in microseconds and their order.
@@ -99,10 +100,11 @@ fn run(side: usize, clients: &mut [Peer]) -> Health {
             let HubRequest::Observation(request) = request else { continue };
             version += 1;
             let mut observation = Observation { version, ..Observation::default() };
-            observation.frame.grid = [side; 2];
-            for key @ (projection, _, bin) in request.pictures {
+            observation.shape = shape.into();
+            for key @ PictureKey { projection, bin, .. } in request.pictures {
                 observation.full_scales.insert(projection, 1.0);
-                let image = pictures.entry(bin).or_insert_with(|| picture(side.div_ceil(bin)));
+                let size = projection.boxes(&Grid::new(shape, &[]), bin).size();
+                let image = pictures.entry(size).or_insert_with(|| picture(size));
                 observation.pictures.insert(key, image.clone());
             }
             hub.report(MAIN_ID, Report::Observation(Box::new(observation)), now);
@@ -141,6 +143,21 @@ fn each_link_gets_what_it_can_carry_with_no_queue() {
     assert!(fast.0 > 59.5 && fast.1 < 0.005 && fast.2 == 512, "{fast:?}");
     assert!(middling.0 >= 30.0 && middling.1 < 0.07 && middling.2 >= 160, "{middling:?}");
     assert!(poor.0 >= 10.0 && poor.1 < 0.18 && poor.2 >= 86, "{poor:?}");
+}
+
+#[test]
+fn a_slow_link_gets_a_coarser_volume_and_an_older_client_a_plane() {
+    let volume = |megabits, round_trip| {
+        let watch =
+            Watch { fps: Some(24.0), projection: Some(Projection::Volume), ..Watch::default() };
+        Peer { watch, ..Peer::new(megabits, round_trip, 24.0) }
+    };
+    let mut clients = [volume(20.0, 0.05), volume(2.0, 0.15), Peer::new(20.0, 0.05, 24.0)];
+    run_on(&[128; 3], &mut clients);
+    let [middling, poor, older] = clients.each_ref().map(Peer::settled);
+    assert!(middling.0 >= 20.0 && middling.1 < 0.08 && middling.2 == 64, "{middling:?}");
+    assert!(poor.0 >= 10.0 && poor.1 < 0.18 && (22..48).contains(&poor.2), "{poor:?}");
+    assert!(older.0 > 23.0 && older.2 == 128, "{older:?}");
 }
 
 #[test]

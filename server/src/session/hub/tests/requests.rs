@@ -10,7 +10,7 @@ fn set(name: &str, value: f64) -> Command {
 }
 
 fn touch(at: [f64; 2], input: u64) -> Command {
-    Command::Touch { touch: 0, at, strength: None, input: Some(input) }
+    Command::touch(0, at, Some(input))
 }
 
 /// Steps a paused simulation, which gives each watcher a frame.
@@ -133,7 +133,14 @@ fn a_wrong_request_changes_nothing() {
             ..Join::default()
         }),
         Command::SetField { npy: b"\x93NUMPY".to_vec() },
-        Command::Touch { touch: 0, at: [0.5; 2], strength: Some(1e30), input: None },
+        Command::Touch {
+            touch: 0,
+            at: [0.5; 2],
+            z: None,
+            direction: None,
+            strength: Some(1e30),
+            input: None,
+        },
         Command::Watch(Watch { pixels: Some([0.0, 5.0]), ..Watch::default() }),
         Command::Join(Join {
             simulation: Some("new".into()),
