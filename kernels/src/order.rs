@@ -39,10 +39,12 @@ impl Order {
     pub fn substeps(self) -> &'static [f64] {
         match self {
             Order::Second => &[1.0],
-            Order::Fourth => &const {
-                let [a, b, c] = LOCAL;
-                [a, b, c, 1.0 - 2.0 * (a + b + c), c, b, a]
-            },
+            Order::Fourth => {
+                &const {
+                    let [a, b, c] = LOCAL;
+                    [a, b, c, 1.0 - 2.0 * (a + b + c), c, b, a]
+                }
+            }
             Order::FourthByComposition => &[OUTER, OUTER, MIDDLE, OUTER, OUTER],
         }
     }
@@ -51,11 +53,13 @@ impl Order {
     fn kinetic_steps(self) -> &'static [f64] {
         match self {
             Order::Second => &[0.5],
-            Order::Fourth => &const {
-                let [a, b, c] = KINETIC;
-                let middle = 0.5 - (a + b + c);
-                [a, b, c, middle, middle, c, b]
-            },
+            Order::Fourth => {
+                &const {
+                    let [a, b, c] = KINETIC;
+                    let middle = 0.5 - (a + b + c);
+                    [a, b, c, middle, middle, c, b]
+                }
+            }
             Order::FourthByComposition => {
                 &[OUTER / 2.0, OUTER, (OUTER + MIDDLE) / 2.0, (OUTER + MIDDLE) / 2.0, OUTER]
             }
@@ -94,7 +98,9 @@ impl Order {
     pub fn resonance(self, turns: u8) -> f64 {
         let phase = |instant| TAU * f64::from(turns) * instant;
         let each = self.instants().zip(self.substeps());
-        each.map(|(instant, length)| Complex64::cis(phase(instant)) * length).sum::<Complex64>().norm()
+        each.map(|(instant, length)| Complex64::cis(phase(instant)) * length)
+            .sum::<Complex64>()
+            .norm()
     }
 }
 

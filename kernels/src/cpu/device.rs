@@ -278,7 +278,11 @@ impl<V: Lanes> Device for CpuDevice<V> {
         boxes: &Boxes,
     ) -> Result<Vec<Complex32>> {
         let (layout, pool) = (&self.layout, self.workers.pool());
-        Ok(reduce::means(self.fields[buffer.0].channel(layout, channel), (layout, pool.as_deref()), boxes))
+        Ok(reduce::means(
+            self.fields[buffer.0].channel(layout, channel),
+            (layout, pool.as_deref()),
+            boxes,
+        ))
     }
 
     fn histogram(&mut self, (buffer, channel): (Buffer, usize), bins: usize) -> Result<Vec<f64>> {
@@ -287,7 +291,8 @@ impl<V: Lanes> Device for CpuDevice<V> {
 
     fn render(&mut self, buffer: Buffer, request: &ImageRequest) -> Result<PendingImage> {
         let pool = self.workers.pool();
-        let image = reduce::render(&self.fields[buffer.0], (&self.layout, pool.as_deref()), request);
+        let image =
+            reduce::render(&self.fields[buffer.0], (&self.layout, pool.as_deref()), request);
         Ok(PendingImage::here(image))
     }
 }

@@ -20,8 +20,14 @@ pub(super) struct Field<V> {
 
 impl<V: Lanes> Field<V> {
     /// Its threads clear it, which spreads its pages over the memory of all a host's sockets.
-    pub fn zeros(like: V, layout: &Layout, channels: usize, pool: Option<Arc<ThreadPool>>) -> Result<Self> {
-        let (length, zero) = (layout.channel.saturating_mul(channels), Pack::all(like, Complex64::ZERO));
+    pub fn zeros(
+        like: V,
+        layout: &Layout,
+        channels: usize,
+        pool: Option<Arc<ThreadPool>>,
+    ) -> Result<Self> {
+        let (length, zero) =
+            (layout.channel.saturating_mul(channels), Pack::all(like, Complex64::ZERO));
         let mut packs = room_for(length)?;
         match pool {
             Some(pool) => pool.install(|| packs.par_extend(rayon::iter::repeat_n(zero, length))),

@@ -183,7 +183,8 @@ pub(super) fn angles<V: Lanes<Element = f64>>(like: V, out: &mut [f64], y: &[f64
     for ((out, y), x) in out.chunks_mut(V::LEN).zip(y.chunks(V::LEN)).zip(x.chunks(V::LEN)) {
         let (mut above, mut along) = (like, like);
         for lane in 0..V::LEN {
-            (above[lane], along[lane]) = (*y.get(lane).unwrap_or(&1.0), *x.get(lane).unwrap_or(&1.0));
+            (above[lane], along[lane]) =
+                (*y.get(lane).unwrap_or(&1.0), *x.get(lane).unwrap_or(&1.0));
         }
         let angles = match is_ordinary(above.abs() + along.abs()) {
             true => atan2(above, along),

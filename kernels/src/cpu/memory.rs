@@ -67,7 +67,13 @@ impl Lookahead {
     /// So many `runs` of `length` values, which start `stride` values apart.
     pub fn of<T>(first: *const T, [length, stride]: [usize; 2], runs: usize) -> Lookahead {
         let (next, run) = (first.addr(), length * size_of::<T>());
-        Lookahead { next, end_of_run: next + run, run, stride: stride * size_of::<T>(), runs_left: runs }
+        Lookahead {
+            next,
+            end_of_run: next + run,
+            run,
+            stride: stride * size_of::<T>(),
+            runs_left: runs,
+        }
     }
 
     #[inline(always)]

@@ -56,9 +56,12 @@ impl InstructionSet {
     fn chosen() -> Result<InstructionSet> {
         let (all, name) = (Self::available(), std::env::var(SET_VARIABLE).unwrap_or_default());
         let names = all.iter().map(|set| set.name).collect::<Vec<_>>().join(", ");
-        let found = all.into_iter().find(|set| name.is_empty() || set.name.eq_ignore_ascii_case(&name));
+        let found =
+            all.into_iter().find(|set| name.is_empty() || set.name.eq_ignore_ascii_case(&name));
         found.ok_or_else(|| {
-            Error::Unavailable(format!("{SET_VARIABLE} is {name:?}; unset it, or give one of {names}"))
+            Error::Unavailable(format!(
+                "{SET_VARIABLE} is {name:?}; unset it, or give one of {names}"
+            ))
         })
     }
 

@@ -35,7 +35,8 @@ impl<'a> Pieces<'a> {
 
     /// Calls `work` with the rows of each piece, and its part of the result.
     fn each<T: Send>(&self, parts: impl Iterator<Item = T>, work: impl Fn(Range<usize>, T) + Sync) {
-        let work = |(index, part): (usize, T)| work(index * self.rows..(index + 1) * self.rows, part);
+        let work =
+            |(index, part): (usize, T)| work(index * self.rows..(index + 1) * self.rows, part);
         let parts: Vec<_> = parts.enumerate().collect();
         match self.pool {
             Some(pool) => pool.install(|| parts.into_par_iter().for_each(work)),
@@ -92,7 +93,11 @@ pub(super) fn histogram<V: Lanes>(channel: &[Pack<V>], bins: usize) -> Vec<f64> 
     sums
 }
 
-pub(super) fn render<V: Lanes>(field: &Field<V>, (layout, pool): (&Layout, Option<&ThreadPool>), request: &ImageRequest) -> Image {
+pub(super) fn render<V: Lanes>(
+    field: &Field<V>,
+    (layout, pool): (&Layout, Option<&ThreadPool>),
+    request: &ImageRequest,
+) -> Image {
     let (like, size) = (field.packs[0].re, request.boxes.size());
     let pixels = size.iter().product();
     let mut image = Image { size, density: vec![0; pixels], phase: vec![0; pixels] };
@@ -102,29 +107,31 @@ pub(super) fn render<V: Lanes>(field: &Field<V>, (layout, pool): (&Layout, Optio
     let levels_per_density = most / request.full_scale;
     let pieces = Pieces::new(layout, &request.boxes, pool);
     let parts = image.density.chunks_mut(pieces.boxes).zip(image.phase.chunks_mut(pieces.boxes));
-    pieces.each(parts, |rows, (densities, phases)| box_means(
-        like,
-        (layout, &request.boxes, rows),
-        #[inline(always)]
-        |place| {
-            prefetch_later_row(shown, place);
-            let psi = shown[place];
-            let mut density = psi.norm_sqr();
-            for channel in 1..added {
-                density += field.packs[channel * layout.channel + place].norm_sqr();
-            }
-            [density, psi.re, psi.im]
-        },
-        #[inline(always)]
-        |start, count, [density, re, im]| {
-            let level = density * like.all(levels_per_density);
-            let level =
-                level.is_nan().select(like.all(0.0), level.min(like.all(most))) + like.all(offset);
-            let turn = math::atan2(im, re).mul_add(like.all(256.0 / TAU), like.all(offset));
-            write_low_bits(&mut densities[start..start + count], level, |bits| bits as u16);
-            write_low_bits(&mut phases[start..start + count], turn, |bits| bits as u8);
-        },
-    ));
+    pieces.each(parts, |rows, (densities, phases)| {
+        box_means(
+            like,
+            (layout, &request.boxes, rows),
+            #[inline(always)]
+            |place| {
+                prefetch_later_row(shown, place);
+                let psi = shown[place];
+                let mut density = psi.norm_sqr();
+                for channel in 1..added {
+                    density += field.packs[channel * layout.channel + place].norm_sqr();
+                }
+                [density, psi.re, psi.im]
+            },
+            #[inline(always)]
+            |start, count, [density, re, im]| {
+                let level = density * like.all(levels_per_density);
+                let level = level.is_nan().select(like.all(0.0), level.min(like.all(most)))
+                    + like.all(offset);
+                let turn = math::atan2(im, re).mul_add(like.all(256.0 / TAU), like.all(offset));
+                write_low_bits(&mut densities[start..start + count], level, |bits| bits as u16);
+                write_low_bits(&mut phases[start..start + count], turn, |bits| bits as u8);
+            },
+        )
+    });
     image
 }
 

@@ -103,14 +103,21 @@ impl<'a, V: Lanes> SharedFields<'a, V> {
     }
 
     /// Where the bundle with this `index` lies in a channel, if there are such a bundle and channel.
-    pub fn lookahead(&self, channel: Option<Channel>, bundling: &Bundling, index: usize) -> Lookahead {
+    pub fn lookahead(
+        &self,
+        channel: Option<Channel>,
+        bundling: &Bundling,
+        index: usize,
+    ) -> Lookahead {
         let Some(channel) = channel.filter(|_| index < bundling.count()) else {
             return Lookahead::default();
         };
         let (Bundle { first, count }, layout) = (bundling.bundle(index), self.layout);
         let length = bundling.strips.length;
         let (offset, run, runs) = match bundling.strips.direction {
-            Direction::Outer => (layout.start(0, first.tile) + first.plane, [count, layout.plane], length),
+            Direction::Outer => {
+                (layout.start(0, first.tile) + first.plane, [count, layout.plane], length)
+            }
             Direction::Inner => {
                 let offset = layout.start(first.plane, 0) + first.tile * V::LEN;
                 (offset, [V::LEN, layout.pitch], length.div_ceil(V::LEN))

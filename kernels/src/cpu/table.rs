@@ -87,9 +87,12 @@ impl<V: Lanes> Table<V> {
         // Taking a few packs of each tile in turn keeps both ends of the copy in the cache.
         for (vectors, plane) in vectors.chunks_exact_mut(tiles * length).zip(of_planes) {
             for (block, of_packs) in of_packs.chunks(V::LEN).enumerate() {
-                for (strip, lanes) in vectors.chunks_exact_mut(length).zip(of_lanes.chunks_exact(V::LEN)) {
+                for (strip, lanes) in
+                    vectors.chunks_exact_mut(length).zip(of_lanes.chunks_exact(V::LEN))
+                {
                     for (vector, pack) in strip[block * V::LEN..].iter_mut().zip(of_packs) {
-                        (0..V::LEN).for_each(|lane| vector[lane] = value(plane + pack + lanes[lane]));
+                        (0..V::LEN)
+                            .for_each(|lane| vector[lane] = value(plane + pack + lanes[lane]));
                     }
                 }
             }

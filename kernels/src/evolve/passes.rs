@@ -43,7 +43,11 @@ pub(super) fn substep(operators: &mut Operators, number: usize, enters: bool) ->
     match schedule {
         Schedule::Alternating => {
             if enters {
-                writer.filters(axes_of(&grid, number + 1).iter().rev(), outermost, Buffer::STATE)?;
+                writer.filters(
+                    axes_of(&grid, number + 1).iter().rev(),
+                    outermost,
+                    Buffer::STATE,
+                )?;
             }
             writer.nested(axes_of(&grid, number), [before, after], &local)?;
         }
@@ -137,14 +141,10 @@ impl StepSettings {
     }
 
     fn push_non_local(self, operators: &mut Operators, sequence: &mut Sequence) -> Result<()> {
-        operators.push_non_local(
-            sequence,
-            ("density in mid-step", self.substep),
-            |local| {
-                self.with(local)
-                    .middle_density(&local.builder.channels(Buffer::STATE, local.components()))
-            },
-        )
+        operators.push_non_local(sequence, ("density in mid-step", self.substep), |local| {
+            self.with(local)
+                .middle_density(&local.builder.channels(Buffer::STATE, local.components()))
+        })
     }
 }
 

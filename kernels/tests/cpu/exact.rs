@@ -160,7 +160,8 @@ fn halving_the_step_divides_the_error_by_four_or_sixteen() {
         let mut finest = Vec::new();
         let is_exact = !name.contains("rotation") && name != "coupling";
         let orders = [(Order::Second, 4.0), (Order::FourthByComposition, 16.0)];
-        for (order, expected) in orders.into_iter().chain(is_exact.then_some((Order::Fourth, 16.0))) {
+        for (order, expected) in orders.into_iter().chain(is_exact.then_some((Order::Fourth, 16.0)))
+        {
             let [coarse, middle, fine] = [64, 128, 256].map(|steps| {
                 (problem.dynamics.order, problem.dynamics.dt) = (order, 1.0 / steps as f64);
                 problem.solve(steps)

@@ -139,10 +139,8 @@ impl CompiledModel {
         } else if bath.is_some() {
             return refuse("equation.bath", "Set order=2.");
         }
-        let is_split = rotation != 0.0
-            || is_rotation_driven
-            || self.local.is_coupled()
-            || self.local.has_spin;
+        let is_split =
+            rotation != 0.0 || is_rotation_driven || self.local.is_coupled() || self.local.has_spin;
         // A stored state is partway through the step that it was saved in.
         let is_stored = self.settings.model.defaults() < Defaults::Current;
         Ok(if is_split || is_stored { Order::FourthByComposition } else { Order::Fourth })

@@ -64,7 +64,13 @@ impl CompiledModel {
 
     /// The longest step of this `order` that the walls, a `finger` of this height, the rates and the
     /// drive allow, whatever the grid.
-    pub fn longest_step_near(&self, times: &[f64], kinetic_time: f64, finger: f64, order: Order) -> f64 {
+    pub fn longest_step_near(
+        &self,
+        times: &[f64],
+        kinetic_time: f64,
+        finger: f64,
+        order: Order,
+    ) -> f64 {
         let search = StepSearch::new(self.scalars.hbar, kinetic_time, times);
         let is_driven = !self.time_functions.is_steady();
         let limits = [

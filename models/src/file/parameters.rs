@@ -105,7 +105,8 @@ pub(super) fn check_name(name: &str, shape: Shape) -> Result<(), String> {
 
 /// Whether the file has a name that is `tolerance` in any case, which may have a meaning of its own.
 fn names_tolerance(file: &Section) -> Result<bool, KeyError> {
-    let is_it = |name: &str| name.split('(').next().unwrap_or(name).trim().eq_ignore_ascii_case(TOLERANCE);
+    let is_it =
+        |name: &str| name.split('(').next().unwrap_or(name).trim().eq_ignore_ascii_case(TOLERANCE);
     let reservoirs = file.get("reservoir").and_then(toml::Value::as_array).into_iter().flatten();
     let mut is_named = reservoirs.filter_map(|one| one.get("name")?.as_str()).any(is_it);
     for table in ["parameters", "define", "data"] {

@@ -67,7 +67,8 @@ impl Settings {
                 && value != Value::Auto
                 && let Some(tolerance) = self.model.tolerance_index()
             {
-                given[if index == tolerance { self.model.index_of("dt")? } else { tolerance }] = None;
+                given[if index == tolerance { self.model.index_of("dt")? } else { tolerance }] =
+                    None;
             }
         }
         Ok(Settings { staged, ..Settings::of(&self.model, given) })
@@ -174,7 +175,9 @@ impl Settings {
 
     /// Whether nothing sets the time step.
     pub fn leaves_step_open(&self) -> bool {
-        self.model.defaults() == Defaults::Current && !self.is_set("dt") && !self.is_set("dt_t_scale")
+        self.model.defaults() == Defaults::Current
+            && !self.is_set("dt")
+            && !self.is_set("dt_t_scale")
     }
 
     /// Whether a parameter that restarts the simulation has another value in `next`.

@@ -40,7 +40,9 @@ impl Model {
     pub(super) fn tolerance_index(&self) -> Option<usize> {
         let index = self.parameters().iter().position(|one| one.name == TOLERANCE)?;
         let is_common = self.parameters()[index].limits.takes_auto;
-        (is_common || self.defaults() == Defaults::Current && !self.read_parameters().contains(&index)).then_some(index)
+        (is_common
+            || self.defaults() == Defaults::Current && !self.read_parameters().contains(&index))
+        .then_some(index)
     }
 
     /// The file's own parameters that no formula reads.

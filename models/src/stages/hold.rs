@@ -104,9 +104,8 @@ pub(super) fn steps_in(duration: f64, dt: f64) -> Result<u64> {
 }
 
 pub(super) fn advance(simulation: &mut Simulation, most: u64, periods: &[f64]) -> Result<Progress> {
-    let is_coarse = |stepping: Stepping| {
-        stepping.trial.is_some_and(|trial| stepping.dt > trial.usual_dt)
-    };
+    let is_coarse =
+        |stepping: Stepping| stepping.trial.is_some_and(|trial| stepping.dt > trial.usual_dt);
     // A step that was chosen for a calm fluid cannot follow a hand.
     if simulation.playing.stepping.is_some_and(is_coarse) && !simulation.are_fingers_still() {
         (simulation.playing.stepping, simulation.playing.landing) = (None, None);
@@ -162,7 +161,8 @@ fn fit(simulation: &mut Simulation, present: &Present, periods: &[f64]) -> Resul
         }
         Landing { step: first.saturating_add(steps), time: now + steps as f64 * simulation.dt() }
     } else {
-        let (mut time, stepping) = (next_landing(present, now, periods), reviewed_stepping(simulation)?);
+        let (mut time, stepping) =
+            (next_landing(present, now, periods), reviewed_stepping(simulation)?);
         let mut steps = steps_in(time - now, stepping.dt)?;
         let whole = (time - now) / steps as f64;
         if let Some(review) = stepping.trial.and_then(|trial| trial.review)

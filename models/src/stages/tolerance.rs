@@ -99,7 +99,8 @@ impl Target {
             let (dt, all) = (found.dt, self.steps(found.dt));
             let steps = (TRIED_SHARE * all).round().clamp(TRIED_STEPS[0], TRIED_STEPS[1]);
             let change = simulation.change_on_halving(order, dt, steps as u64)?;
-            let error = change / (1.0 - power.exp2().recip()) * (LASTING_SHARE * all / steps).max(1.0);
+            let error =
+                change / (1.0 - power.exp2().recip()) * (LASTING_SHARE * all / steps).max(1.0);
             let wanted = dt * (self.tolerance / error).powf(power.recip());
             found.dt = two_digits(wanted.min(dt)).max(least).min(dt);
             found.error = error * (found.dt / dt).powf(power);
@@ -116,7 +117,8 @@ impl Target {
         let mut best: Option<Candidate> = None;
         for order in orders(simulation) {
             let most = self.longest(simulation, order, usual)?;
-            let least = best.map_or(self.shortest(order, usual).min(most), |best| best.cost().recip());
+            let least =
+                best.map_or(self.shortest(order, usual).min(most), |best| best.cost().recip());
             if least > most {
                 break;
             }
@@ -139,7 +141,8 @@ impl Target {
     }
 
     fn shortest(&self, order: Order, usual: f64) -> f64 {
-        usual * order.substeps().len() as f64 / if self.is_asked_for { MOST_COST } else { USUAL_MOST_COST }
+        usual * order.substeps().len() as f64
+            / if self.is_asked_for { MOST_COST } else { USUAL_MOST_COST }
     }
 
     /// A trial cannot see an instability that is slow, nor a wall or a pulse that comes later.
@@ -151,7 +154,8 @@ impl Target {
             Span::Steps(steps) => now + steps * LONGEST_STEP * kinetic_time,
         });
         let times = end.map_or(Vec::new(), |end| vec![now.midpoint(end), end]);
-        let finger = simulation.step_inputs().fingers.iter().map(|one| one.height).fold(0.0, f64::max);
+        let finger =
+            simulation.step_inputs().fingers.iter().map(|one| one.height).fold(0.0, f64::max);
         let limits = [
             LONGEST_STEP * kinetic_time,
             longest_stable_step(simulation, order, end.unwrap_or(f64::INFINITY))?,
@@ -212,9 +216,14 @@ pub(super) fn reviewed(simulation: &mut Simulation, stepping: Stepping) -> Resul
     };
     let order = simulation.compiled().order_of(trial.order);
     let most = target.longest(simulation, order, trial.usual_dt)?.min(stepping.dt);
-    let found = target.search(simulation, order, [most.min(target.shortest(order, trial.usual_dt)), most])?;
+    let found = target.search(
+        simulation,
+        order,
+        [most.min(target.shortest(order, trial.usual_dt)), most],
+    )?;
     let dt = if found.dt > NEAR_ENOUGH * most { most } else { found.dt };
-    (trial.error, trial.review) = (trial.error.max(found.error), next_review(simulation, &target, dt));
+    (trial.error, trial.review) =
+        (trial.error.max(found.error), next_review(simulation, &target, dt));
     if dt < NEAR_ENOUGH * stepping.dt {
         report(simulation, dt, &trial);
     }
@@ -235,5 +244,7 @@ fn report(simulation: &Simulation, dt: f64, Trial { tolerance, order, error, .. 
         true => format!("; the error will be nearer to {error:.0e}, unless you set tolerance"),
         false => String::new(),
     };
-    tracing::info!("from t = {now}, tolerance {tolerance:e} takes order {order} and dt = {dt}{shortfall}");
+    tracing::info!(
+        "from t = {now}, tolerance {tolerance:e} takes order {order} and dt = {dt}{shortfall}"
+    );
 }

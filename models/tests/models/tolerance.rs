@@ -64,7 +64,9 @@ fn stages_have_a_tolerance_unless_something_sets_their_step() {
 
     let fixed = breather("[[stage]]\ntime = 0.01\n[parameters]\ndt_t_scale = 0.1");
     let stored = open.clone().with_defaults(Defaults::Second);
-    for (model, settings) in [(&open, "dt=0.002"), (&open, "dt_t_scale=2"), (&fixed, ""), (&stored, "")] {
+    for (model, settings) in
+        [(&open, "dt=0.002"), (&open, "dt_t_scale=2"), (&fixed, ""), (&stored, "")]
+    {
         assert_eq!(stages::trial(&played(model, settings)), None, "{settings}");
     }
     let mut single = start(&open, "", F32);
@@ -78,12 +80,16 @@ fn stages_have_a_tolerance_unless_something_sets_their_step() {
 #[test]
 fn what_dissipates_or_is_noisy_keeps_second_order() {
     let stage = "\n[[stage]]\ntime = 0.05";
-    for (rest, settings) in [("", "cooling=0.01"), ("loss = 0.1", ""), ("[start]\nwigner = true", "")] {
-        let simulation = played(&breather(&format!("{rest}{stage}")), &format!("tolerance=1e-4 {settings}"));
+    for (rest, settings) in
+        [("", "cooling=0.01"), ("loss = 0.1", ""), ("[start]\nwigner = true", "")]
+    {
+        let simulation =
+            played(&breather(&format!("{rest}{stage}")), &format!("tolerance=1e-4 {settings}"));
         assert_eq!(simulation.dynamics().order, Order::Second, "{rest}{settings}");
         assert!(stages::trial(&simulation).is_some());
     }
-    let cooled_later = breather("[[stage]]\ntime = 1\n[[stage]]\nset = { cooling = 0.01 }\ntime = 0.01");
+    let cooled_later =
+        breather("[[stage]]\ntime = 1\n[[stage]]\nset = { cooling = 0.01 }\ntime = 0.01");
     assert_eq!(played(&cooled_later, "").dynamics().order, Order::Second);
 }
 
@@ -147,6 +153,7 @@ fn a_file_keeps_its_own_meaning_for_the_name() {
 
 #[test]
 fn a_tolerance_out_of_reach_is_refused_with_one_that_is_not() {
-    let mut simulation = start(&breather("[[stage]]\ntime = 0.001"), "cooling=1 tolerance=1e-13", F64);
+    let mut simulation =
+        start(&breather("[[stage]]\ntime = 0.001"), "cooling=1 tolerance=1e-13", F64);
     assert_says(&refusal(stages::advance(&mut simulation, 1, &[])), "Raise it to");
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use super_hydro_kernels::Grid;
 use super_hydro_models::analysis::{self, GroundState, Observables, Spectra};
-use super_hydro_models::{stages, Simulation, significant};
+use super_hydro_models::{Simulation, significant, stages};
 
 use super::checks::StoredWarning;
 use super::converge::Errors;
@@ -195,7 +195,11 @@ impl Summary {
             None => {
                 let time = significant(self.observables.time, 7) + &unit("time");
                 let chosen = self.tolerance.map(|_| {
-                    format!(" of order {} and dt = {}", self.order, significant(self.dt, 3) + &unit("time"))
+                    format!(
+                        " of order {} and dt = {}",
+                        self.order,
+                        significant(self.dt, 3) + &unit("time")
+                    )
                 });
                 format!("{} steps{} to t = {time}", self.steps, chosen.unwrap_or_default())
             }

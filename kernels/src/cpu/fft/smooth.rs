@@ -133,7 +133,11 @@ impl<V: Lanes> Stage<V> {
         with_radix!(self.radix, R => self.run::<R, false>(part, ahead));
     }
 
-    fn run<const R: usize, const FORWARD: bool>(&self, part: &mut [Pack<V>], ahead: &mut Lookahead) {
+    fn run<const R: usize, const FORWARD: bool>(
+        &self,
+        part: &mut [Pack<V>],
+        ahead: &mut Lookahead,
+    ) {
         let like = part[0].re;
         like.vectorized(
             #[inline(always)]

@@ -55,7 +55,8 @@ impl StepLimits {
     /// The step that comes near to the first resonance that matters.
     fn longest(&self) -> f64 {
         let growth = |turns| self.order.resonance(turns) * self.growth_rate * self.time;
-        let is_passed = |&turns: &u8| self.order == Order::Fourth && growth(turns) < HARMLESS_GROWTH;
+        let is_passed =
+            |&turns: &u8| self.order == Order::Fourth && growth(turns) < HARMLESS_GROWTH;
         let passed = (1..=WEAK_RESONANCES).take_while(is_passed).count();
         (passed + 1) as f64 * FASTEST_TURN * self.radian
     }
@@ -80,10 +81,15 @@ impl StepLimits {
 }
 
 /// A step of this `order` that stays well within its limit until the time `end`.
-pub(crate) fn longest_stable_step(simulation: &mut Simulation, order: Order, end: f64) -> Result<f64> {
+pub(crate) fn longest_stable_step(
+    simulation: &mut Simulation,
+    order: Order,
+    end: f64,
+) -> Result<f64> {
     let now = observe(simulation)?;
     let local = LocalTerms::of(simulation, &now)?;
-    Ok(MARGIN * StepLimits { order, time: 2.0 * end, ..StepLimits::of(simulation, &local) }.longest())
+    Ok(MARGIN
+        * StepLimits { order, time: 2.0 * end, ..StepLimits::of(simulation, &local) }.longest())
 }
 
 /// The instability makes pairs of opposite modes, so a flow, which is odd in k, drops out.
