@@ -13,7 +13,12 @@ _MOST_POINTS = 256
 
 class ToolVerbs(ABC):
     def touch(
-        self, at: ArrayLike, *, finger: int = 0, strength: float = 1, direction: ArrayLike | None = None
+        self,
+        at: ArrayLike,
+        *,
+        finger: int = 0,
+        strength: float = 1,
+        direction: ArrayLike | None = None,
     ) -> None:
         """Puts a finger down at (x, y), or pulls it there. A negative `strength` attracts.
 
@@ -35,7 +40,9 @@ class ToolVerbs(ABC):
         other = None if partner is None else self._fractions(partner)
         self._ask("vortex", at=self._fractions(at), charge=charge, partner=other)
 
-    def vortex_ring(self, at: ArrayLike, direction: ArrayLike, *, radius: float | None = None) -> None:
+    def vortex_ring(
+        self, at: ArrayLike, direction: ArrayLike, *, radius: float | None = None
+    ) -> None:
         """Launches a vortex ring from (x, y, z), which travels along `direction`."""
         place, side = self._places(at), min(lengths_of(self._latest("state")))
         reach = None if radius is None else radius / side

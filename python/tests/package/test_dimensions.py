@@ -78,7 +78,9 @@ def test_tools_of_three_dimensions_take_physical_places() -> None:
 
 def test_a_mode_rings_and_a_soliton_is_placed() -> None:
     trap = {"format": 1, "grid": {"dimensions": 1, "Nx": 128, "Lx": 20}, "equation": {"g": 50}}
-    with super_hydro.launch({**trap, "start": {"norm": 1}, "component": [{"potential": "x^2/2"}]}) as sim:
+    with super_hydro.launch(
+        {**trap, "start": {"norm": 1}, "component": [{"potential": "x^2/2"}]}
+    ) as sim:
         sim.ground_state()
         sim.modes(1)
         sim.excite(0, 0.01)

@@ -140,7 +140,12 @@ export class Chart {
     context.fillStyle = DIM;
     context.textAlign = "right";
     context.fillText(tick(plain(top, 1e-3)), plot.left - em / 2, plot.top + em / 4, 3.3 * em);
-    context.fillText(tick(plain(bottom, 1e-3)), plot.left - em / 2, plot.top + plot.height - em / 4, 3.3 * em);
+    context.fillText(
+      tick(plain(bottom, 1e-3)),
+      plot.left - em / 2,
+      plot.top + plot.height - em / 4,
+      3.3 * em,
+    );
     context.fillText(tick(right), plot.left + plot.width, height - 0.6 * em);
     context.textAlign = "center";
     context.fillText(this.#across, plot.left + plot.width / 2, height - 0.6 * em);
