@@ -5,11 +5,13 @@ import sys
 from pathlib import Path
 
 import solvers
+import torch
 from matplotlib.figure import Figure
 from problem import Problem, distance
+from xmds import Xmds
 
 OURS = "super_hydro"
-NAMES = [OURS, "C, FFTW", "PyTorch", "NumPy", "PyGPE", "SciPy"]
+NAMES = [OURS, "C, FFTW", "PyTorch", "NumPy", "PyGPE", "XMDS2", "SciPy"]
 CHECK_STEPS = 4
 
 Timings = dict[str, float]
@@ -25,13 +27,17 @@ def problems() -> list[Problem]:
     for precision in ("f32", "f64"):
         cases += [Problem((side,) * 3, precision) for side in (64, 128, 256)]
     cases += [Problem((side,) * 3, "f32", threads=2) for side in (128, 256)]
+    if torch.backends.cpu.get_cpu_capability() == "AVX512":
+        narrower = [(256, 256), (512, 512), *((side,) * 3 for side in (64, 128, 256))]
+        cases += [Problem(sides, "f32", avx2=True) for sides in narrower]
     return cases + [Problem((4096,), precision) for precision in ("f32", "f64")]
 
 
 def label(problem: Problem) -> str:
     cooling = ", cooling" if problem.cooling else ""
     threads = f", {problem.threads} threads" if problem.threads > 1 else ""
-    return f"{'×'.join(map(str, problem.sides))}, {problem.precision}{cooling}{threads}"
+    sides = "×".join(map(str, problem.sides))
+    return f"{sides}, {problem.precision}{cooling}{threads}{', AVX2' * problem.avx2}"
 
 
 def entrants(problem: Problem, options: argparse.Namespace) -> dict[str, solvers.Solve]:
@@ -46,6 +52,8 @@ def entrants(problem: Problem, options: argparse.Namespace) -> dict[str, solvers
     # The slowest solvers would take minutes on the largest grid.
     elif problem.precision == "f64" and problem.threads == 1 and problem.start.size <= 2048**2:
         found |= {"NumPy": solvers.numpy(problem), "PyGPE": solvers.published(problem)}
+        if not problem.cooling:
+            found["XMDS2"] = Xmds(problem)
     return found
 
 
@@ -53,9 +61,10 @@ def measure(problem: Problem, options: argparse.Namespace) -> Timings:
     """Checks that the solvers agree, then takes each one's best seconds a step, in turns."""
     solves = entrants(problem, options)
     trials = {name: solve(CHECK_STEPS) for name, solve in solves.items()}
-    # With cooling, the solvers rescale at different points of the step.
-    tolerance = 1e-4 if problem.cooling or problem.precision == "f32" else 1e-11
     for name, (field, _) in trials.items():
+        # With cooling, the solvers rescale at different points of the step. XMDS2 does not split.
+        is_rough = problem.cooling or problem.precision == "f32" or name == "XMDS2"
+        tolerance = 1e-4 if is_rough else 1e-11
         error = distance(field, trials["PyTorch"][0])
         if not error < tolerance < distance(field, problem.start) / 100:
             raise SystemExit(f"{label(problem)}: {name} disagrees with PyTorch by {error:.1e}")
@@ -63,6 +72,8 @@ def measure(problem: Problem, options: argparse.Namespace) -> Timings:
         name: max(2, 2 * round(options.seconds * CHECK_STEPS / seconds / 2))
         for name, (_, seconds) in trials.items()
     }
+    if problem.avx2:
+        del solves["PyTorch"]
     # A run's time includes its opening half step, which must not weigh.
     steps[OURS] = max(steps[OURS], 30)
     best = dict.fromkeys(solves, float("inf"))

@@ -82,9 +82,11 @@ void peer_free(Peer *peer) {
   free(peer);
 }
 
-static void kinetic(Peer *peer, real *const factors[3]) {
+/* Returns the sum of |psi|^2 after it, if `summed`. */
+static inline __attribute__((always_inline)) double kinetic(Peer *peer, real *const factors[3], int summed) {
+  double sum = 0;
   FFTW(execute)(peer->forward);
-#pragma omp parallel for num_threads(peer->threads)
+#pragma omp parallel for num_threads(peer->threads) reduction(+ : sum)
   for (int index = 0; index < peer->nx * peer->ny; index++) {
     real *restrict row = row_of(peer, index);
     const real *x = factors[0] + index / peer->ny * 2, *y = factors[1] + index % peer->ny * 2;
@@ -95,8 +97,10 @@ static void kinetic(Peer *peer, real *const factors[3]) {
       row[2 * i] = psi_re * re - psi_im * im;
       row[2 * i + 1] = psi_re * im + psi_im * re;
     }
+    for (int i = 0; summed && i < 2 * peer->nz; i++) sum += row[i] * row[i];
   }
   FFTW(execute)(peer->inverse);
+  return sum * peer->nx * peer->ny * peer->nz;
 }
 
 /* One row of the local step. Returns the row's sum of |psi|^2 after it, if `cooled`. */
@@ -137,16 +141,39 @@ static double local(Peer *peer, real gain) {
   return sum;
 }
 
+/* The local step in imaginary time, of the field times `gain`. */
+static void damp(Peer *peer, real gain) {
+  const real damping = peer->damping;
+#pragma omp parallel for num_threads(peer->threads)
+  for (int index = 0; index < peer->nx * peer->ny; index++) {
+    real *restrict row = row_of(peer, index);
+    const real *restrict potential = peer->potential + (size_t)index * peer->nz;
+    for (int i = 0; i < peer->nz; i++) {
+      real re = gain * row[2 * i], im = gain * row[2 * i + 1], energy = potential[i] + re * re + im * im, size = 1;
+#pragma GCC unroll 16
+      for (int n = EXP_TERMS - 1; n > 0; n--) size = 1 + size * energy * damping * (real)(1.0 / n);
+      row[2 * i] = re * size;
+      row[2 * i + 1] = im * size;
+    }
+  }
+}
+
 /* Steps `psi` in place, and returns the seconds of all but the opening half step. */
 double peer_run(Peer *peer, real *psi, double norm, int steps) {
   size_t row = (size_t)2 * peer->nz;
   int rows = peer->nx * peer->ny;
   for (int i = 0; i < rows; i++) memcpy(row_of(peer, i), psi + i * row, row * sizeof(real));
-  kinetic(peer, peer->half);
+  kinetic(peer, peer->half, 0);
   double start = omp_get_wtime(), sum = norm;
   for (int step = 1; step <= steps; step++) {
-    sum = local(peer, peer->damping ? sqrt(norm / sum) : 1);
-    kinetic(peer, step < steps ? peer->full : peer->half);
+    real *const *factors = step < steps ? peer->full : peer->half;
+    if (peer->turn == 0) {
+      damp(peer, sqrt(norm / sum));
+      sum = kinetic(peer, factors, 1);
+    } else {
+      sum = local(peer, peer->damping ? sqrt(norm / sum) : 1);
+      kinetic(peer, factors, 0);
+    }
   }
   double seconds = omp_get_wtime() - start;
   for (int i = 0; i < rows; i++) memcpy(psi + i * row, row_of(peer, i), row * sizeof(real));

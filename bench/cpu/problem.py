@@ -23,8 +23,11 @@ class Problem:
     threads: int = 1
     cooling: float = 0.0
     dt: float = DT
+    dx: float = DX
     # The kink at the edge of a Thomas-Fermi cloud would hide any order above the second.
     smooth: bool = False
+    # Whether the solvers keep to AVX2 on a processor that has more.
+    avx2: bool = False
 
     @property
     def model(self) -> str:
@@ -65,13 +68,13 @@ class Problem:
         centre = FINGER["finger_x"], FINGER["finger_y"]
         axes = zip(self.fractions, centre, self.sides, strict=False)
         # It is measured from its nearest periodic image.
-        square = sum((((part - at + 0.5) % 1 - 0.5) * side * DX) ** 2 for part, at, side in axes)
+        square = sum((((part - at + 0.5) % 1 - 0.5) * side * self.dx) ** 2 for part, at, side in axes)
         finger = np.exp(-square / (2 * FINGER["finger_r0"] ** 2))
         return np.asarray(self.trap + FINGER["finger_V0_mu"] * finger)
 
     @cached_property
     def kinetic(self) -> Array:
-        wavenumbers = np.ix_(*(2 * np.pi * np.fft.fftfreq(side, DX) for side in self.sides))
+        wavenumbers = np.ix_(*(2 * np.pi * np.fft.fftfreq(side, self.dx) for side in self.sides))
         return np.asarray(sum(k**2 for k in wavenumbers) / 2)
 
     @cached_property

@@ -19,9 +19,11 @@ Solve = Callable[[int], tuple[Array, float]]
 MODELS = Path(__file__).parent.parent
 
 
-def super_hydro(problem: Problem, binary: Path, order: int = 2) -> Solve:
+def super_hydro(problem: Problem, binary: Path, order: int = 2, model: Path | None = None) -> Solve:
     flags = [*problem.flags, f"--set=order={order}", "--backend=cpu", "--initial=start.npy"]
     flags += [f"--threads={problem.threads}", f"--precision={problem.precision}"]
+    variables = {"HYDRO_CPU_INSTRUCTIONS": "AVX2"} if problem.avx2 else {}
+    file = model or MODELS / problem.model
 
     def solve(steps: int) -> tuple[Array, float]:
         with tempfile.TemporaryDirectory() as name:
@@ -29,7 +31,7 @@ def super_hydro(problem: Problem, binary: Path, order: int = 2) -> Solve:
             np.save(folder / "start.npy", problem.start)
             # The peers measure nothing as they step, and observables would empty the caches.
             length = [f"--steps={steps}", f"--sample-every={steps}"]
-            seconds = timed_run(binary, MODELS / problem.model, folder, flags + length)
+            seconds = timed_run(binary, file, folder, flags + length, variables)
             return np.load(folder / "out/psi.npy"), seconds
 
     return solve
@@ -40,7 +42,8 @@ class Fftw:
 
     def __init__(self, problem: Problem, libraries: Path) -> None:
         self.problem = problem
-        self.library = ctypes.CDLL(str(libraries.resolve() / f"fftw_{problem.precision}.so"))
+        name = f"fftw_{problem.precision}{'_avx2' * problem.avx2}.so"
+        self.library = ctypes.CDLL(str(libraries.resolve() / name))
         whole, real, pointer = ctypes.c_int, ctypes.c_double, ctypes.c_void_p
         self.library.peer_new.argtypes = [whole] * 5 + [real] * 3 + [pointer]
         self.library.peer_new.restype = pointer
@@ -55,7 +58,7 @@ class Fftw:
     def plan(self, padding: int) -> int:
         problem = self.problem
         potential: Array = problem.potential.astype(problem.real)
-        shape = *(1, 1, *problem.sides)[-3:], padding, problem.threads, DX
+        shape = *(1, 1, *problem.sides)[-3:], padding, problem.threads, problem.dx
         exponent = problem.exponent.real, problem.exponent.imag
         return int(self.library.peer_new(*shape, *exponent, potential.ctypes.data))
 
