@@ -119,11 +119,6 @@ impl<'a> Rows<'a> {
         [row / self.rows_per_plane(), row % self.rows_per_plane(), 0]
     }
 
-    /// The axis along which a row lies.
-    pub fn along(&self) -> Axis {
-        self.along
-    }
-
     fn rows_per_plane(&self) -> usize {
         if self.along == Axis::Z { self.coordinates[1].len() } else { 1 }
     }
