@@ -92,6 +92,11 @@ export class Fluid extends EventTarget {
     return shape.length === 2 && shape[1] === 1 ? 1 : shape.length;
   }
 
+  /** Whether it has axes to show. A plain plane has none, and fills the view. */
+  get isFramed() {
+    return this.space !== "plane" || Boolean(this.#session.model?.units?.length);
+  }
+
   get canShowVolume() {
     return this.view.painterName === "WebGL2" && this.#volumeCode !== "missing";
   }
@@ -134,7 +139,7 @@ export class Fluid extends EventTarget {
     const count = Math.min(MOST_TRACERS, Number(state?.values.tracer_particles ?? 0));
     const tracers = choices.tracers && !choices.serverTracers ? count : 0;
     const { length, time, density } = model?.units ?? {};
-    const axes = choices.axes && (space !== "plane" || Boolean(length));
+    const axes = choices.axes && this.isFramed;
     view.units = { length: printed(length), time: printed(time), density: printed(density) };
     view.look = { mode, palette, gain: gain * (space === "line" ? LINE_HEADROOM : 1), components };
     view.layers = { vortices, trails, arrows, walls: walls && this.axis === "z", tracers, axes };

@@ -15,6 +15,12 @@ function isShadeOf(colour, expected) {
   return Math.hypot(...one.map((part, index) => part - other[index])) < 0.06;
 }
 
+/** The pixels of a component's curve. */
+function curveOf(picture, index, components) {
+  const own = componentColour(index, components, "ocean");
+  return picture.where((...colour) => colour.every((part, i) => Math.abs(part - own[i]) < 10));
+}
+
 async function showAlone(page, label) {
   await openTab(page, "View");
   await page.locator("#component").selectOption({ label });
@@ -34,7 +40,7 @@ pageTest("a soliton leaves a track whose slope is its velocity", async (fixture)
     if (time) await observer.advance(time);
     const place = await placeNow();
     await untilPicture(page, `the density's curve dips at ${place}`, (now) => {
-      const curve = now.where((red, green, blue) => green > 170 && blue > red + 80);
+      const curve = curveOf(now, 0, 1);
       const lowest = curve.reduce((low, at) => (at[1] > low[1] ? at : low), [0, 0]);
       return Math.abs(lowest[0] - place) < 0.01;
     });
@@ -67,14 +73,7 @@ pageTest("a line has a curve for each component, and can be refined", async (fix
   const observer = await fixture.prepare("thirds");
   const page = await fixture.open("", { viewport });
   /** Where along the screen each component's curve is highest. */
-  const peaks = (now) =>
-    [0, 1, 2].map((index) => {
-      const own = componentColour(index, 3, "ocean");
-      const curve = now.where((...colour) =>
-        colour.every((part, i) => Math.abs(part - own[i]) < 10),
-      );
-      return curve[0]?.[0];
-    });
+  const peaks = (now) => [0, 1, 2].map((index) => curveOf(now, index, 3)[0]?.[0]);
   await untilPicture(page, "they peak in order", (now) => {
     const [first, second, third] = peaks(now);
     return first < second - 0.2 && second < third - 0.2;

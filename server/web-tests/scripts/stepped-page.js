@@ -2,6 +2,9 @@ import { launchBrowser, until } from "../support/browser.js";
 import { Observer } from "../support/observer.js";
 import { startServer } from "../support/server.js";
 
+/** A volume that stands still is sharp after this long. */
+export const SHARPENING_MS = 8000;
+
 /**
  * Runs `body` with the real page on the real server. The fluid is stepped by hand, so what is
  * recorded does not depend on this machine's speed.

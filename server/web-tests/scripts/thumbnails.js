@@ -2,23 +2,27 @@
 
 import { writeFileSync } from "node:fs";
 import { until } from "../support/browser.js";
-import { withSteppedPage } from "./stepped-page.js";
+import { SHARPENING_MS, withSteppedPage } from "./stepped-page.js";
 
 const SIZE = { width: 384, height: 240 };
 /** A line's picture of x against t is full after this long. */
 const LINE_SECONDS = 13.5;
-/** A volume that stands still is sharp after this long. */
-const SHARPENING_MS = 8000;
 /** The models that look best at another moment than four seconds, from closer, or stirred. */
 const FRAMING = {
   "gpe.BECBreather": { seconds: 3.3, zoom: 2 },
   "gpe.BECVortexRing": { seconds: 1, zoom: 1.5 },
+  "gpe.BrightSolitons": { seconds: 14.7 },
+  "gpe.Droplets": { seconds: 1.5, zoom: 1.7 },
   "gpe.Harmonic": { zoom: 3.2 },
   "gpe.Interference": { seconds: 1.9, zoom: 2.1 },
+  "gpe.Leapfrog": { seconds: 2.5, zoom: 1.7 },
   "gpe.Pool": { seconds: 0.3, isStirred: true },
+  "gpe.Reconnection": { zoom: 1.7 },
   "gpe.SpinDomains": { seconds: 7 },
   "gpe.SplitCloud": { seconds: 9.5, zoom: 1.5 },
+  "gpe.Tangle": { seconds: 1.5, zoom: 1.15 },
   "gpe.VortexLattice": { zoom: 1.4 },
+  "gpe.VortexRing": { seconds: 2.5, zoom: 1.7 },
   "testing.HelloWorld": { zoom: 0.9 },
 };
 const folder = new URL("../../web/thumbnails/", import.meta.url);
@@ -32,7 +36,7 @@ await withSteppedPage(SIZE, async (stepped) => {
     const axes = document.getElementById("axes");
     if (axes.checked) axes.click();
     document.querySelector("header").style.display = "none";
-    document.querySelector("footer").style.translate = "0 100%";
+    document.querySelector("footer").style.translate = "0 200vh";
     for (const each of document.querySelectorAll("#stage > :not(#fluid)")) {
       each.style.visibility = "hidden";
     }

@@ -3,6 +3,7 @@
 import { PALETTES } from "../view/palettes.js";
 import { Radios, byId } from "./dom.js";
 import { drawSwatch, showLegend, subjectOf, subjectOptions, subjectValue } from "./legend.js";
+import { watchMargins } from "./margins.js";
 import { projectionBar } from "./projection-bar.js";
 import { recall, remember } from "./storage.js";
 
@@ -52,6 +53,8 @@ export function setUpDisplay(session, fluid) {
       const row = /** @type {HTMLElement} */ (byId(id).parentElement);
       row.hidden = !effective.some((each) => facts.includes(each));
     }
+    byId("stage").classList.toggle("framed", fluid.isFramed);
+    byId("stage").dataset.space = space;
     showLegend(byId("legend"), fluid, session.model);
   });
 
@@ -90,31 +93,4 @@ function setUpPalette(fluid, modes) {
     apply();
   });
   apply();
-}
-
-/**
- * Tells the view how much of it the caption and the dock hide.
- * @param {import("../view/fluid-view.js").FluidView} view
- */
-function watchMargins(view) {
-  const above = ["open-help", "caption", "description", "timeline"];
-  const ids = ["fluid", "tools", "dock", "legend", "projection-bar", ...above];
-  /** @param {string} id */
-  const boundsOf = (id) => byId(id).getBoundingClientRect();
-  /** @param {string} id */
-  const isAtSide = (id) => !byId(id).hidden && getComputedStyle(byId(id)).position === "absolute";
-  const observer = new ResizeObserver(() => {
-    const [whole, tools, dock, legend, bar] = ids.map(boundsOf);
-    const hasSideBar = isAtSide("projection-bar");
-    const middle = whole.bottom - Math.min(dock.top, (!hasSideBar && bar.top) || Infinity);
-    view.hidden = {
-      top: Math.max(...above.map((id) => boundsOf(id).bottom)) - whole.top,
-      bottom: Math.max(middle, whole.bottom - (legend.top || Infinity)),
-      middle,
-      left: isAtSide("tools") ? tools.right - whole.left : 0,
-      right: hasSideBar ? whole.right - bar.left : 0,
-    };
-    view.redraw();
-  });
-  for (const id of ids) observer.observe(byId(id));
 }

@@ -31,7 +31,7 @@ export function setUpStirring(session, fluid) {
     const hint = (session.joined && tool && hintFor(tool, space)) || "";
     const text = space === "volume" || used.has(fluid.tool) ? "" : hint;
     // The invitation to stir is acted out on the fluid. The others keep out of its way.
-    const isActed = fluid.tool === "stir" && fluid.choices.mode !== "momentum" && space === "plane";
+    const isActed = fluid.tool === "stir" && fluid.choices.mode !== "momentum" && !fluid.isFramed;
     byId("hint").hidden = !text || !isActed;
     byId("tip").hidden = !text || isActed;
     byId("hint-text").textContent = isActed ? text : "";

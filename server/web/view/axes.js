@@ -5,9 +5,10 @@ import { stroke } from "./marks.js";
 
 /** @typedef {{name: string, length: number}} Axis one side of the box, which is centred on 0 */
 
-export const AXIS_TEXT = "#a9b7d0";
+export const AXIS_TEXT = "#c3cfe4";
 export const AXIS_TITLE = "#eef4ff";
 export const AXIS_LINE = "rgb(255 255 255 / 30%)";
+const RIM = "rgb(4 6 13 / 70%)";
 
 /**
  * Round numbers along an axis, clear of its ends.
@@ -67,6 +68,20 @@ export function emOf(scale) {
 }
 
 /**
+ * Text with a dark rim, since a bright fluid or its periodic copy may lie behind it.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} text
+ * @param {number} x
+ * @param {number} y
+ */
+export function drawLabel(context, text, x, y) {
+  context.strokeStyle = RIM;
+  context.lineWidth = 3;
+  context.strokeText(text, x, y);
+  context.fillText(text, x, y);
+}
+
+/**
  * Draws ticks and their numbers, under a rectangle or to its left.
  * @param {import("./marks.js").Overlay} overlay
  * @param {number} axis 0 or 1
@@ -82,7 +97,7 @@ export function drawTicks(overlay, axis, marks) {
     const [right, down] = axis === 0 ? [0, em] : [-em, 0];
     context.moveTo(x, y);
     context.lineTo(x + 0.3 * right, y + 0.3 * down);
-    context.fillText(text, x + 0.6 * right, y + 1.1 * down);
+    drawLabel(context, text, x + 0.6 * right, y + 1.1 * down);
   }
   stroke(context, AXIS_LINE, scale);
 }
@@ -127,7 +142,7 @@ export function drawTitle(overlay, axis, name, unit) {
   if (axis === 0) context.translate(rect.left + rect.width / 2, rect.top + rect.height + 2.3 * em);
   else context.translate(rect.left - 3.5 * em, rect.top + rect.height / 2);
   if (axis === 1 && title.length > 1) context.rotate(-Math.PI / 2);
-  context.fillText(title, 0, 0);
+  drawLabel(context, title, 0, 0);
   context.restore();
 }
 

@@ -47,7 +47,7 @@ export function drawBoxAxes(overlay, perspective, sides, unit) {
       const along = value / length + 0.5;
       context.moveTo(...beside(along, 0));
       context.lineTo(...beside(along, 0.35));
-      context.fillText(axes.tickText(value), ...beside(along, 1.1 + 0.4 * wide));
+      axes.drawLabel(context, axes.tickText(value), ...beside(along, 1.1 + 0.4 * wide));
     }
     stroke(context, axes.AXIS_LINE, scale);
     context.fillStyle = axes.AXIS_TITLE;
@@ -55,8 +55,14 @@ export function drawBoxAxes(overlay, perspective, sides, unit) {
     const half = context.measureText(title).width / 2;
     const [x, y] = beside(0.5, 2.4 + wide * (0.3 + half / em));
     // On a narrow screen the title would fall off the edge, so it goes over the end of its axis.
-    if (x > half + 2) context.fillText(title, x, y);
-    else context.fillText(title, Math.max(half + 2, beside(1, 0)[0]), beside(1, 0)[1] - 1.2 * em);
+    if (x > half + 2) axes.drawLabel(context, title, x, y);
+    else
+      axes.drawLabel(
+        context,
+        title,
+        Math.max(half + 2, beside(1, 0)[0]),
+        beside(1, 0)[1] - 1.2 * em,
+      );
   });
 }
 

@@ -256,6 +256,8 @@ void main() {
   vec3 body = mix(colour * (0.6 + 0.4 * bulge), vec3(1.0), 0.6 * pow(bulge, 8.0) * course.z);
   result = vec4(mix(behind, body, course.z), cover);
   float depth = course.x - (1.0 - away / course.y) * course.y * course.x / lens.z;
+  // A soft edge lies behind its neighbours, or it would cut a dark ring into each joint.
+  if (cover < 1.0) depth += 0.08;
   gl_FragDepth = (depth - DISTANCE + 1.5) / 3.0;
 #endif
 }`;
