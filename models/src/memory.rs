@@ -8,6 +8,8 @@ use crate::error::{Error, Result};
 
 /// The system is not asked about fewer bytes than this.
 const NEGLIGIBLE: f64 = 32e6;
+/// What is available differs a little from run to run, so an advised grid takes only this share.
+const ADVISED_SHARE: f64 = 0.95;
 
 /// Something that takes the host's memory in proportion to the grid.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -64,8 +66,8 @@ impl MemoryUse {
         else {
             return Ok(());
         };
-        let side =
-            (bytes as f64 / per_node).powf(1.0 / grid.resolved_axes().count() as f64).floor();
+        let nodes = ADVISED_SHARE * bytes as f64 / per_node;
+        let side = nodes.powf(1.0 / grid.resolved_axes().count() as f64).floor();
         let for_each_axis = |text: &dyn Fn(Axis) -> String| {
             grid.axes().iter().map(|&axis| text(axis)).collect::<Vec<_>>().join(" by ")
         };
@@ -179,8 +181,8 @@ fn available() -> Option<Available> {
 #[cfg(target_os = "linux")]
 fn resource_limits() -> Option<[Option<Available>; 2]> {
     use procfs::process::{Limit, LimitValue, Process};
-    /// A thread that has yet to start maps a stack, and an arena of the allocator.
-    const LATER_THREADS_KIB: u64 = 3 * (66 << 10);
+    /// For the stacks of threads that have yet to start.
+    const LATER_THREADS_KIB: u64 = 32 << 10;
     let process = Process::myself().ok()?;
     let (limits, status) = (process.limits().ok()?, process.status().ok()?);
     let left = |limit: Limit, used_kib: u64, name| match limit.soft_limit {

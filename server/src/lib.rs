@@ -52,6 +52,7 @@ mod cli;
 mod config;
 mod describe;
 mod failure;
+mod heap;
 mod kiosk;
 mod monitor;
 mod net;
@@ -75,5 +76,6 @@ use std::process::ExitCode;
 /// Call it once in a process. It installs the log and signal handlers, and it ends the process after
 /// `--help`, a usage error or a second Ctrl-C.
 pub fn main(words: Vec<OsString>) -> ExitCode {
+    heap::suit_address_space();
     cli::run(words).map_or_else(|failure| terminal::report(&failure), |()| ExitCode::SUCCESS)
 }

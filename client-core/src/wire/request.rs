@@ -113,6 +113,8 @@ pub enum Command {
     Excite {
         mode: usize,
         amplitude: Option<f64>,
+        /// Whether it runs a paused simulation. True unless given.
+        go: Option<bool>,
     },
     Reset {
         #[serde(default, deserialize_with = "nil_is_default")]

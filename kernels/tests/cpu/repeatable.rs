@@ -65,7 +65,7 @@ fn batches_change_nothing_at_fourth_order() {
     for problem in [plain.clone(), plain.clone().rotating(0.02), plain.with_full_dispersion(0.3)] {
         let (mut solver, batch) = (problem.solver(&cpu(), Precision::F64), problem.batch(5));
         assert!(solver.advance(&batch[..4]).is_err());
-        for batch in batch.chunks(10) {
+        for batch in batch.chunks(2 * Order::Fourth.substeps().len()) {
             solver.advance(batch).unwrap();
             solver.moments(&batch[0]).unwrap();
         }

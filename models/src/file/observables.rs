@@ -8,8 +8,8 @@ use crate::observables::series_names;
 const MOST_OBSERVABLES: usize = 64;
 /// The other keys of `summary.json`, columns of a run or a sweep, and arrays of a run's dataset.
 const TAKEN: &str = "\
-    format super_hydro model backend device precision dimensions Nx Ny Nz dx dy dz dt steps step \
-    sample_step step_seconds completed ground_state warnings reservoirs components component \
+    format super_hydro model backend device precision dimensions Nx Ny Nz dx dy dz dt order tolerance \
+    steps step sample_step step_seconds completed ground_state warnings reservoirs components component \
     momentum centre width vortices vortex_components vortex_length vortex_lines \
     vortex_line_components vortex_lines_closed spectra wavenumber compressible incompressible \
     compressible_energy incompressible_energy quantum_pressure_energy units length density files \

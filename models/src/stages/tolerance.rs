@@ -20,13 +20,19 @@ const LEAST_IN_SINGLE: f64 = 1e-5;
 const MOST_COST: f64 = 1e4;
 const USUAL_MOST_COST: f64 = 4.0;
 /// The share of a stage that a trial takes, and the bounds on its steps.
-const TRIED_SHARE: f64 = 1.0 / 48.0;
-const TRIED_STEPS: [f64; 2] = [2.0, 1000.0];
+const TRIED_SHARE: f64 = 1.0 / 96.0;
+const LEAST_TRIED_STEPS: f64 = 2.0;
+const MOST_TRIED_STEPS: f64 = 1000.0;
+/// The steps of a coarse trial, as a share of those of the stage.
+const COARSE_SHARE: f64 = 1.0 / 16.0;
 /// Much of a short trial's error swings back and forth. This share of it adds up over the stage.
 const LASTING_SHARE: f64 = 0.5;
+/// Second order gains a factor 2 at best, and suffers most when the state grows harder. So it takes
+/// the place of fourth order only if it meets this share of the tolerance.
+const SHARE_FOR_SECOND: f64 = 0.01;
 const MOST_ROUNDS: usize = 4;
 /// The step is tried again after this share of the stage, but not within so many steps.
-const REVIEWED_SHARE: f64 = 0.25;
+const REVIEWED_SHARE: f64 = 0.125;
 const STEPS_BEFORE_REVIEW: f64 = 32.0;
 /// A review leaves a step alone that needs to shrink only to this share.
 const NEAR_ENOUGH: f64 = 0.8;
@@ -93,23 +99,51 @@ impl Target {
         order: Order,
         [least, most]: [f64; 2],
     ) -> Result<Candidate> {
-        let power = if is_of_first_order(simulation) { 1.0 } else { f64::from(order.power()) };
         let mut found = Candidate { order, dt: most, error: 0.0 };
         for _ in 0..MOST_ROUNDS {
-            let (dt, all) = (found.dt, self.steps(found.dt));
-            let steps = (TRIED_SHARE * all).round().clamp(TRIED_STEPS[0], TRIED_STEPS[1]);
-            let change = simulation.change_on_halving(order, dt, steps as u64)?;
-            let error =
-                change / (1.0 - power.exp2().recip()) * (LASTING_SHARE * all / steps).max(1.0);
-            let wanted = dt * (self.tolerance / error).powf(power.recip());
-            found.dt = two_digits(wanted.min(dt)).max(least).min(dt);
-            found.error = error * (found.dt / dt).powf(power);
+            let tried = found.dt;
+            let steps = (TRIED_SHARE * self.steps(tried)).min(MOST_TRIED_STEPS);
+            found = self.after_trial(simulation, (order, tried, steps), least)?;
             // The power of dt holds only roughly, so a much shorter step is tried itself.
-            if found.dt > dt / 2.0 || wanted < least {
+            if found.dt > tried / 2.0 || found.dt <= least {
                 break;
             }
         }
         Ok(found)
+    }
+
+    /// Some errors grow faster than the time does. Where `found` is far below the longest step, a
+    /// coarse trial is cheap enough to follow much of the stage, and so to see them.
+    fn confirmed(
+        &self,
+        simulation: &mut Simulation,
+        found: Candidate,
+        [least, most]: [f64; 2],
+    ) -> Result<Candidate> {
+        let coarse = most.min(found.dt / COARSE_SHARE);
+        if matches!(self.span, Span::Steps(_)) || coarse < 2.0 * found.dt {
+            return Ok(found);
+        }
+        let steps = COARSE_SHARE * self.steps(found.dt);
+        let other = self.after_trial(simulation, (found.order, coarse, steps), least)?;
+        Ok(if other.dt < found.dt { other } else { found })
+    }
+
+    /// The step that a trial of about so many `steps` of `dt` asks for, from `least` to `dt`.
+    fn after_trial(
+        &self,
+        simulation: &mut Simulation,
+        (order, dt, steps): (Order, f64, f64),
+        least: f64,
+    ) -> Result<Candidate> {
+        let power = if is_of_first_order(simulation) { 1.0 } else { f64::from(order.power()) };
+        let steps = steps.round().max(LEAST_TRIED_STEPS);
+        let change = simulation.change_on_halving(order, dt, steps as u64)?;
+        let repeats = (LASTING_SHARE * self.steps(dt) / steps).max(1.0);
+        let error = change / (1.0 - power.exp2().recip()) * repeats;
+        let wanted = dt * (self.tolerance / error).powf(power.recip());
+        let chosen = two_digits(wanted.min(dt)).max(least).min(dt);
+        Ok(Candidate { order, dt: chosen, error: error * (chosen / dt).powf(power) })
     }
 
     /// The cheapest order and step, where the model's own step is `usual`.
@@ -122,7 +156,12 @@ impl Target {
             if least > most {
                 break;
             }
-            let found = self.search(simulation, order, [least, most])?;
+            let share = if best.is_some() { SHARE_FOR_SECOND } else { 1.0 };
+            let target = Target { tolerance: share * self.tolerance, ..*self };
+            let mut found = target.search(simulation, order, [least, most])?;
+            if found.dt > least {
+                found = target.confirmed(simulation, found, [least, most])?;
+            }
             if best.is_none_or(|best| found.dt > least || found.error < best.error) {
                 best = Some(found);
             }
@@ -209,7 +248,8 @@ pub(super) fn chosen(simulation: &mut Simulation, usual: Stepping) -> Result<Ste
     Ok(Stepping { dt: found.dt, trial: Some(trial), ..usual })
 }
 
-/// Tries the step again in the present state, and shortens it if that has grown harder.
+/// Tries the step again in the present state, and shortens it or raises the order if that has grown
+/// harder.
 pub(super) fn reviewed(simulation: &mut Simulation, stepping: Stepping) -> Result<Stepping> {
     let (Some(target), Some(mut trial)) = (Target::of(simulation)?, stepping.trial) else {
         return Ok(Stepping { trial: None, ..stepping });
@@ -222,6 +262,9 @@ pub(super) fn reviewed(simulation: &mut Simulation, stepping: Stepping) -> Resul
         [most.min(target.shortest(order, trial.usual_dt)), most],
     )?;
     let dt = if found.dt > NEAR_ENOUGH * most { most } else { found.dt };
+    if dt < most && orders(simulation)[0] != order {
+        return chosen(simulation, Stepping { dt: trial.usual_dt, ..stepping });
+    }
     (trial.error, trial.review) =
         (trial.error.max(found.error), next_review(simulation, &target, dt));
     if dt < NEAR_ENOUGH * stepping.dt {

@@ -47,9 +47,11 @@ pub(crate) fn ring(
         let wave = |waves: f64| (waves * TAU * offset).sin();
         direction[axis] * period / TAU * (1.5 * wave(1.0) - 0.3 * wave(2.0) + wave(3.0) / 30.0)
     });
-    // The phase falls off as a dipole's does, with the strength that the ring's area gives it.
-    let (re, im) = (square - 1.0, height * -PI / (square * 1.5 + 1.0).sqrt());
-    let distance2 = (re * re + height * height * 4.0) / (square + 1.0) * 0.5;
+    // This shape is fitted to leave the least sound. It is round at the core.
+    let re = square + height * height * 2.0 - 1.0;
+    let im = height * -3.5 / (square * 0.75 + 1.0);
+    let distance2 =
+        ((square - 1.0) * (square - 1.0) + height * height * 4.0) / (square + 1.0) * 0.5;
     let density = core_density((distance2 * (radius / healing_length).powi(2)).min(1e17));
     Ok(writer.complex_weight([re, im], (density / (re * re + im * im).max(1e-36)).sqrt()))
 }

@@ -30,13 +30,13 @@ fn distance(a: [f64; 3], b: [f64; 3]) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt()
 }
 
-/// A seam would put its power at the cut-off, and a poor phase would make sound.
+/// A seam of a tenth of a radian would put more power at the cut-off, and a poor phase would make sound.
 #[track_caller]
-fn assert_is_quiet(simulation: &mut Simulation, share_of_sound: f64) {
+fn assert_is_quiet(simulation: &mut Simulation) {
     let cutoff = simulation.solver().power_near_cutoff().unwrap();
     let energies = spectra(simulation).unwrap();
     let sound = energies.compressible_energy / energies.incompressible_energy;
-    assert!(cutoff < 2e-6 && sound < share_of_sound, "{cutoff:e} at the cut-off, {sound} of sound");
+    assert!(cutoff < 1e-5 && sound < 0.05, "{cutoff:e} at the cut-off, {sound} of sound");
 }
 
 #[test]
@@ -45,14 +45,14 @@ fn a_flicked_ring_travels_that_way_at_the_speed_of_a_thin_ring() {
     // It lies across two faces of the box.
     simulation.launch_ring([0.4, 0.97, 1.05], direction.map(|part| 5.0 * part), 0.15).unwrap();
     assert_near(observe(&mut simulation).unwrap().norm / 48f64.powi(3), 1.0, 1e-5);
-    assert_is_quiet(&mut simulation, 0.1);
+    assert_is_quiet(&mut simulation);
     let [first] = &vortex_lines(&mut simulation).unwrap()[..] else { panic!() };
     assert!(first.is_closed && distance(middle(first), [-4.8, 22.56, -21.6]) < 0.1);
     assert_near(first.length / (TAU * radius), 1.0, 0.01);
     simulation.advance(300).unwrap();
     let [later] = &vortex_lines(&mut simulation).unwrap()[..] else { panic!() };
-    // Roberts and Grant, with the flow that makes the phase periodic.
-    let speed = ((8.0 * radius).ln() - 0.615) / (2.0 * radius) - 0.0 * PI;
+    // Roberts and Grant, J. Phys. A 4, 55 (1971).
+    let speed = ((8.0 * radius).ln() - 0.615) / (2.0 * radius);
     let expected = [0, 1, 2].map(|axis| middle(first)[axis] + 30.0 * speed * direction[axis]);
     assert!(
         distance(middle(later), expected) < 0.1 * 30.0 * speed,
@@ -67,11 +67,12 @@ fn a_drawn_loop_is_a_ring_with_its_impulse() {
     let angles = (0..40).map(|at| TAU * f64::from(at) / 40.0);
     let circle = Vec::from_iter(angles.map(|a| [0.9 + 0.2 * a.cos(), 0.51, 0.3 + 0.2 * a.sin()]));
     simulation.draw_vortex_line(&circle, true).unwrap();
-    assert_is_quiet(&mut simulation, 0.05);
+    assert_is_quiet(&mut simulation);
     let [ring] = &vortex_lines(&mut simulation).unwrap()[..] else { panic!() };
     let misses =
         ring.points.iter().map(|[x, y, z]| ((x - 19.2).hypot(z + 9.6) - radius).hypot(y - 0.48));
-    assert!(ring.is_closed && misses.fold(0.0, f64::max) < 0.3, "{ring:?}");
+    // Its phase is built on the lattice, so it is placed to within half a spacing.
+    assert!(ring.is_closed && misses.fold(0.0, f64::max) < 0.5, "{ring:?}");
     // From x to z is anticlockwise about -y, and the impulse is 2π times the area.
     let momentum = observe(&mut simulation).unwrap().momentum;
     assert_near(momentum[1] * 48f64.powi(3) / (-TAU * PI * radius * radius), 1.0, 0.08);
@@ -87,7 +88,7 @@ fn an_open_stroke_closes_through_the_faces_with_an_opposite_line() {
         let stroke = [[-0.3, 0.05, 0.0], [0.0, -0.05, 0.04], [0.3, 0.1, 0.0]]
             .map(|offset| [0, 1, 2].map(|axis| 0.45 + sign * offset[(axis + 3 - along) % 3]));
         simulation.draw_vortex_line(&stroke, false).unwrap();
-        assert_is_quiet(&mut simulation, 0.05);
+        assert_is_quiet(&mut simulation);
         let mut lines = vortex_lines(&mut simulation).unwrap();
         let turns = |line: &VortexLine| {
             let span = line.points[line.points.len() - 1][along] - line.points[0][along];

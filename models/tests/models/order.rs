@@ -29,9 +29,10 @@ fn a_shaken_trap_is_followed_to_fourth_order() {
         let exact: Vec<_> = (0..grid.points()).map(exact).collect();
         fitted_distance(&simulation.field().unwrap(), &exact)
     };
-    let (coarse, fine) = (error(0.05), error(0.025));
+    let [coarse, middle, fine] = [0.1, 0.05, 0.025].map(error);
     assert!(fine < 1e-8, "{fine:e}");
-    assert_near(coarse / fine, 16.0, 0.16);
+    // The term in dt⁶ shows beside so small a term in dt⁴, and this combination leaves it out.
+    assert_near((4.0 * middle / fine - coarse / middle) / 3.0, 16.0, 0.16);
 }
 
 #[test]

@@ -104,7 +104,7 @@ fn batches_and_saved_states_change_no_bit() {
 fn a_given_stage_takes_over_and_a_refused_one_changes_nothing() {
     let model = trap("[[stage]]\ntime = 1\nramp = { force = 2 }\nsample = 0.5").unwrap();
     let mut simulation = start(&model, "", Precision::F64);
-    stages::advance(&mut simulation, u64::MAX, &[]).unwrap();
+    while !stages::advance(&mut simulation, u64::MAX, &[]).unwrap().is_sample {}
     let before = simulation.save().unwrap();
     let bad =
         stages::begin_given(&mut simulation, "set = { flow = 1 }\nimprint = 'log(x)'", &mut |_| {

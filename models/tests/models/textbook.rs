@@ -39,7 +39,7 @@ fn square(k: [f64; 3]) -> f64 {
 fn compare(text: &str, rate: C, orders: &[u8], rest: impl Fn(&Grid, f64, &Field) -> Field) {
     let model = model(text).unwrap();
     let mut simulation = start(&model, "", Precision::F64);
-    let (grid, first, dt) = (simulation.grid(), simulation.field().unwrap(), 0.0025);
+    let (grid, first, dt) = (simulation.grid(), simulation.field().unwrap(), 0.000625);
     let slope = |time: f64, psi: &Field| -> Field {
         let kinetic = filtered(&grid, psi.clone(), |k| square(k) / 2.0);
         kinetic.iter().zip(rest(&grid, time, psi)).map(|(a, b)| rate * (a + b)).collect()
@@ -48,7 +48,7 @@ fn compare(text: &str, rate: C, orders: &[u8], rest: impl Fn(&Grid, f64, &Field)
         psi.iter().zip(slope).map(|(psi, slope)| psi + slope * dt).collect()
     };
     let mut exact = first.clone();
-    for time in (0..200).map(|step| f64::from(step) * dt) {
+    for time in (0..800).map(|step| f64::from(step) * dt) {
         let a = slope(time, &exact);
         let b = slope(time + dt / 2.0, &along(&exact, &a, dt / 2.0));
         let c = slope(time + dt / 2.0, &along(&exact, &b, dt / 2.0));
@@ -68,7 +68,7 @@ fn compare(text: &str, rate: C, orders: &[u8], rest: impl Fn(&Grid, f64, &Field)
             simulation.advance((0.5 / dt).round() as u64).unwrap();
             distance(&simulation.field().unwrap())
         };
-        let steps = if *order == 2 { [0.01, 0.005] } else { [0.05, 0.025] };
+        let steps = if *order == 2 { [0.01, 0.005] } else { [0.1, 0.05] };
         let [coarse, fine] = steps.map(|dt| error(dt, Precision::F64));
         assert!(fine < 1e-3, "order {order}: {fine}");
         assert_near((coarse / fine).log2(), f64::from(*order), 0.2);

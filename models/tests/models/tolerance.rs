@@ -10,7 +10,7 @@ use crate::support::*;
 
 /// Two solitons' worth of atoms in the shape of one. They contract fourfold, and return.
 const BREATHER: &str = r#"
-grid = { dimensions = 1, Nx = 512, Lx = 50 }
+grid = { dimensions = 1, Nx = 1024, Lx = 50 }
 equation = { g = -1 }
 [[component]]
 amplitude = "4/(exp(x) + exp(-x))"
@@ -46,7 +46,6 @@ fn the_error_is_near_the_tolerance_at_either_order() {
     for (tolerance, more) in [(1e-4, "order=2"), (1e-6, "order=2"), (1e-6, ""), (1e-8, "")] {
         let mut simulation = played(&model, &format!("tolerance={tolerance} {more}"));
         let share = error(&mut simulation) / tolerance;
-        eprintln!("{tolerance} {more} {share} {:?}", stages::trial(&simulation));
         assert!((0.02..4.0).contains(&share), "{tolerance} {more}: {share}");
         assert_eq!(simulation.dynamics().order.power(), if more.is_empty() { 4 } else { 2 });
         assert_eq!(simulation.time(), 4.0);

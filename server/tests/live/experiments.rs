@@ -52,7 +52,7 @@ async fn a_listed_mode_rings_at_its_frequency_until_the_equation_changes() {
     let home = home(TRAP);
     let server = serve(&home);
     let mut client = at_start(&server).await;
-    let excite = |mode| Command::Excite { mode, amplitude: Some(0.02) };
+    let excite = |mode| Command::Excite { mode, amplitude: Some(0.02), go: None };
     assert!(refusal(&mut client, excite(0)).await.1.contains("Find the modes first"));
     ask(&mut client, [Command::Stage { text: "ground_state = true".into() }]).await;
     let reply = client.request(Command::Modes { count: 2, shapes: Some(32), arrays: Some(false) });

@@ -39,8 +39,7 @@ fn assert_shows(array: &Array, shape: &[usize], tolerance: f64, exact: impl Fn([
 
 #[tokio::test]
 async fn a_fluid_is_seen_whole_and_along_each_axis() {
-    let shaped =
-        "amplitude = 'sqrt(2 + sin(2*pi*x/Lx) + y/Ly + z/Lz/2)'\nphase = '2*pi*(y/Ly + 2*z/Lz)'";
+    let shaped = "amplitude = 'sqrt(2 + sin(2*pi*x/Lx) + y/Ly + z/Lz/2)'";
     let home = home(&BOX.replace("amplitude = 1", shaped));
     let server = serve(&home);
     let mut client = at_start(&server).await;
@@ -62,21 +61,11 @@ async fn a_fluid_is_seen_whole_and_along_each_axis() {
         exact(2.0 * x + 0.5, 2.0 * y + 0.5, 2.0 * z + 0.5) / coarse.full_scale
     });
 
-    let watch = Watch {
-        flow: 64,
-        adapt: Some(false),
-        ..seen_as(Projection::Slice, Some(Axis::X), Some(0.26))
-    };
-    ask(&mut client, [Command::Watch(watch)]).await;
-    let flow = |message| if let Message::Flow(flow) = message { Some(flow) } else { None };
-    let velocity = first(&mut client, flow).await.velocity;
-    let slice = client.frame().await.unwrap();
+    let slice = frame(&mut client, seen_as(Projection::Slice, Some(Axis::X), Some(0.26))).await;
     assert_eq!((slice.grid, slice.axis, slice.slice), ([24, 28], Some(Axis::X), Some(0.25)));
     assert_shows(&slice.pictures[0].density, &[24, 28], 2e-5, |[y, z, ..]| {
         exact(8.0, y, z) / scale
     });
-    let speeds = [TAU / 24.0 / 24.0, 2.0 * TAU / 28.0 / 28.0];
-    assert_shows(&velocity, &[2, 24, 28], 2e-4, |[part, ..]| speeds[part as usize]);
 
     let column = frame(&mut client, seen_as(Projection::Column, Some(Axis::Y), None)).await;
     let integral = |x, z| 24.0 * exact(x, 11.5, z);
@@ -92,6 +81,19 @@ async fn a_fluid_is_seen_whole_and_along_each_axis() {
     {
         assert_eq!(refusal(&mut client, Command::Watch(wrong)).await.0, Code::Input);
     }
+}
+
+#[tokio::test]
+async fn the_flow_of_a_slice_lies_along_its_own_axes() {
+    let home = home(&format!("{BOX}\nphase = '2*pi*(3*x/Lx + y/Ly + 2*z/Lz)'"));
+    let server = serve(&home);
+    let mut client = at_start(&server).await;
+    let slice = seen_as(Projection::Slice, Some(Axis::X), Some(0.26));
+    ask(&mut client, [Command::Watch(Watch { flow: 64, adapt: Some(false), ..slice })]).await;
+    let flow = |message| if let Message::Flow(flow) = message { Some(flow) } else { None };
+    let velocity = first(&mut client, flow).await.velocity;
+    let speeds = [TAU / 24.0 / 24.0, 2.0 * TAU / 28.0 / 28.0];
+    assert_shows(&velocity, &[2, 24, 28], 2e-4, |[part, ..]| speeds[part as usize]);
 }
 
 #[tokio::test]

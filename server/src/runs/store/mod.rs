@@ -4,7 +4,6 @@
 //! resumed run cuts the files back to there, so a kill at any moment leaves no trace in them.
 
 mod checkpoint;
-mod heap;
 mod journal;
 mod snapshot;
 mod snapshots;

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use super_hydro_models::analysis::{Sighting, Tracker};
 
 use super::checkpoint::{Checkpoint, RunState, Stored};
-use super::heap;
 use super::journal::Journal;
 use super::snapshot::{Layout, Snapshot};
 use super::snapshots::Snapshots;
 use crate::failure::Failure;
+use crate::heap;
 use crate::runs::drawing::DrawingFrame;
 use crate::runs::folder::Folder;
 use crate::runs::series::{self, SeriesRow};

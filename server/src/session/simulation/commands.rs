@@ -94,9 +94,9 @@ impl LiveSimulation {
                     factory,
                 );
             }
-            Command::Excite { mode, amplitude } => {
+            Command::Excite { mode, amplitude, go } => {
                 let action = self.excitation(mode, amplitude)?;
-                self.session.paused = false;
+                self.session.paused &= go == Some(false);
                 self.upload(action)?;
             }
             Command::Play => return self.step(requester, None),
