@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { PALETTE_SIZE, densityColours } from "../../web/view/palettes.js";
 import { componentColour, spinColour } from "../../web/view/tints.js";
 import { dragThrough, openTab, untilPicture } from "../support/actions.js";
 import { until } from "../support/browser.js";
@@ -15,10 +16,14 @@ function isShadeOf(colour, expected) {
   return Math.hypot(...one.map((part, index) => part - other[index])) < 0.06;
 }
 
+function isLike(colour, expected) {
+  return colour.every((part, index) => Math.abs(part - expected[index]) < 10);
+}
+
 /** The pixels of a component's curve. */
 function curveOf(picture, index, components) {
   const own = componentColour(index, components, "ocean");
-  return picture.where((...colour) => colour.every((part, i) => Math.abs(part - own[i]) < 10));
+  return picture.where((...colour) => isLike(colour, own));
 }
 
 async function showAlone(page, label) {
@@ -46,13 +51,15 @@ pageTest("a soliton leaves a track whose slope is its velocity", async (fixture)
     });
   }
   const end = await placeNow();
+  // The legend runs from 0 to twice the still fluid's density.
+  const still = densityColours("ocean").subarray(2 * PALETTE_SIZE);
 
   await untilPicture(page, "the track runs from where it was placed to where it is", (now) => {
     const darkest = [];
     for (let down = 0.4; down < 1; down += 1 / now.height) {
       const row = Array.from({ length: now.width }, (_, x) => now.brightness(x / now.width, down));
       const least = Math.min(...row.slice(10, -10));
-      const isHistory = row[now.width - 60] > 80 && least > 15;
+      const isHistory = isLike(now.colour(0.9, down), still);
       if (isHistory && least < 0.7 * row[now.width - 60])
         darkest.push(row.indexOf(least) / now.width);
     }

@@ -216,6 +216,11 @@ pageTest(
     await page.getByRole("radio", { name: "Turn" }).waitFor();
     await untilFound(page, "the surface shows", isFluid);
     assert.equal(await fetched(), true);
+    // The slider begins at a fifth of the legend's range, and its reading follows it.
+    const level = async () => parseFloat((await page.textContent("#slice-place")).slice(4));
+    const fifth = await level();
+    await page.getByLabel("Density of the surface").fill("20");
+    assert.ok(fifth > 0 && Math.abs((await level()) / fifth - 2) < 0.1);
 
     await observer.ask("touch", { touch: 1, at: [0.5, 0.5], z: 0.5, direction: [0, 0, 1] });
     await untilFound(

@@ -43,7 +43,8 @@ export class AutoStir {
 
   #sweep() {
     const { tools, view } = this.#fluid;
-    const path = wave(view.aspect);
+    const curve = wave(view.aspect);
+    const path = view.snapshot?.kind === "volume" ? withinSquare(curve, view.aspect) : curve;
     let [part, last] = [0, now()];
     const stroke = (this.#stroke = tools.begin("stir", path(0), false));
     const glide = () => {
@@ -74,5 +75,18 @@ function wave(aspect) {
     const along = 0.5 + reach * (2 * part - 1);
     const across = 0.5 + 0.17 * Math.sin(2 * Math.PI * (turns * part + phase));
     return aspect >= 1 ? [along, across] : [across, along];
+  };
+}
+
+/**
+ * Shrinks a curve into the middle square of the view, since a volume fills no more than that.
+ * @param {(part: number) => Point} curve
+ * @param {number} aspect
+ * @returns {(part: number) => Point}
+ */
+function withinSquare(curve, aspect) {
+  return (part) => {
+    const [x, y] = curve(part);
+    return [0.5 + (x - 0.5) / Math.max(1, aspect), 0.5 + (y - 0.5) * Math.min(1, aspect)];
   };
 }

@@ -66,7 +66,7 @@ export const TOOLS = [
     name: "ring",
     label: "Ring",
     key: "g",
-    hint: "Flick to launch a vortex ring that way",
+    hint: "Flick to launch a vortex ring",
     needs: "stir",
     spaces: SOLID,
     icon: "M4 12a4 8.5 0 1 0 8 0 4 8.5 0 1 0-8 0M8.5 12H22M18.5 8.5L22 12l-3.5 3.5",

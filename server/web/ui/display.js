@@ -48,6 +48,7 @@ export function setUpDisplay(session, fluid) {
     modes.value = choices.mode;
     component.value = subjectValue(choices);
     byId("opaque-row").hidden = fluid.projection !== "volume";
+    byId("vortices-note").hidden = space === "volume";
     const facts = [space, session.model?.units?.length && "units"];
     for (const [id, , effective] of SWITCHES) {
       const row = /** @type {HTMLElement} */ (byId(id).parentElement);

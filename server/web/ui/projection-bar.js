@@ -2,7 +2,8 @@
 
 import { AXES } from "../view/geometry.js";
 import { shapeOf } from "../wire/messages.js";
-import { icon, make } from "./dom.js";
+import { brief, icon, make, write } from "./dom.js";
+import { quantity } from "./units.js";
 
 /** @import { Choices } from "../choices.js" */
 
@@ -15,6 +16,21 @@ export const PROJECTIONS = [
 ];
 const ZOOM_STEP = 1.25;
 const LEVELS = 50;
+
+/**
+ * What the slider has set: the place of the slice, or the density of the surface.
+ * @param {import("../session.js").Session} session
+ * @param {import("../fluid.js").Fluid} fluid
+ */
+export function projectionReading({ model }, { projection, plane, choices, range, space }) {
+  if (projection === "slice") return plane;
+  if (projection !== "surface" || space !== "volume") return "";
+  const { level, gain, reservoir } = choices;
+  const value = brief(range[0] + (level / gain) * (range[1] - range[0]), 2);
+  return reservoir === null
+    ? `n = ${quantity(value, model?.units?.density)}`
+    : `${reservoir} = ${value}`;
+}
 
 /**
  * A slider that moves the slice from node to node, or sets the surface's density.
@@ -38,7 +54,7 @@ export function projectionSlider(session, fluid) {
     const isSlice = fluid.projection === "slice";
     slider.hidden = !isSlice && fluid.projection !== "surface";
     slider.ariaLabel = slider.title = isSlice ? "Position of the slice" : "Density of the surface";
-    slider.ariaValueText = isSlice ? fluid.plane : null;
+    slider.ariaValueText = projectionReading(session, fluid);
     [slider.min, slider.max] = (isSlice ? [0, nodes() - 1] : [1, LEVELS - 1]).map(String);
     const { slice, level } = fluid.choices;
     slider.valueAsNumber = isSlice ? Math.floor(slice * nodes()) : Math.round(level * LEVELS);
@@ -117,7 +133,7 @@ export function projectionBar(session, fluid) {
     along.hidden = isSolid;
     camera.hidden = !isSolid;
     range.hidden = slider.hidden;
-    reading.textContent = projection === "slice" ? fluid.plane : "";
+    write(reading, projectionReading(session, fluid));
   };
   fluid.addEventListener("change", refresh);
   session.link.on("state", refresh);

@@ -12,7 +12,7 @@ import { split } from "./momentum-pane.js";
  */
 
 /** In a cramped view it is better to lie under the controls than to vanish, so they get at most this. */
-const MOST_HIDDEN = { split: 0.45, whole: 0.55 };
+const MOST_HIDDEN = { split: 0.45, whole: 0.65 };
 /** A box reaches no corner of a view that is this many times as wide as its own shape. */
 const WIDE = { volume: 1.3, plane: 1.9 };
 

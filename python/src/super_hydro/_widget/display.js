@@ -6,7 +6,11 @@ import {
   subjectOptions,
   subjectValue,
 } from "../../../../server/web/ui/legend.js";
-import { PROJECTIONS, projectionSlider } from "../../../../server/web/ui/projection-bar.js";
+import {
+  PROJECTIONS,
+  projectionReading,
+  projectionSlider,
+} from "../../../../server/web/ui/projection-bar.js";
 import { AXES } from "../../../../server/web/view/geometry.js";
 
 /** @import { Choices } from "../../../../server/web/choices.js" */
@@ -67,7 +71,7 @@ export function displayControls(session, fluid) {
       option.disabled = !fluid.canShowVolume;
     axis.hidden = fluid.projection !== "slice" && fluid.projection !== "column";
     axis.value = choices.axis;
-    place.textContent = fluid.plane;
+    place.textContent = projectionReading(session, fluid);
     showLegend(legend, fluid, session.model);
     for (const bar of legend.querySelectorAll("canvas")) {
       bar.style.cssText = "display: block; width: 13em; height: 0.5em; border-radius: 0.25em";
