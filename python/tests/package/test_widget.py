@@ -120,7 +120,9 @@ def use_the_controls(view):
     jupyter.page.keyboard.up("ArrowUp")
     view.root.get_by_role("button", name="Pause").click()
     jupyter.until(lambda: sim.paused)
-    view.root.get_by_role("slider", name="Winding").press("ArrowRight")
+    winding = view.root.get_by_role("slider", name="Winding")
+    expect(winding).to_have_css("opacity", "1")
+    winding.press("ArrowRight")
     jupyter.until(lambda: sim["winding"] == 1)
     jupyter.start("sim.set(cylinder=True); sim.step(100)")
     expect(view.root.get_by_label("Bucket", exact=True)).to_be_checked()
@@ -161,7 +163,37 @@ def turn_a_volume(view):
     card.click()
     view.jupyter.until(lambda: view.sim.model == "gpe.VortexRing")
     view.sim.pause()
+    view.sim.reset()
+    gesture = view.root.locator("#gesture")
+    expect(gesture).to_contain_text("Drag to turn")
+
+    def ring_is_on(side):
+        """Whether the white of its tube lies on that side of the middle: -1 is the left."""
+        colours = np.asarray(Image.open(io.BytesIO(view.stage.screenshot())).convert("RGB"))
+        middle = colours.shape[1] // 2
+        # The axes' numbers lie further out, and are as bright.
+        _, across = np.nonzero(colours[65:110, middle - 50 : middle + 50].min(axis=2) > 150)
+        return len(across) > 10 and side * (across.mean() - 50) > 8
+
+    view.jupyter.until(lambda: ring_is_on(-1))
+    page.mouse.move(*view.pixel(-28, 0))
+    page.mouse.down()
+    page.mouse.move(*view.pixel(28, 0))
+    view.jupyter.until(lambda: ring_is_on(1))
+    assert len(view.sim.diagnostics().fingers) == 0
+    page.mouse.up()
+    view.press("Reset the view")
+    view.jupyter.until(lambda: ring_is_on(-1))
+
+    view.root.get_by_label("Tool", exact=True).select_option("ring")
+    expect(gesture).to_contain_text("Flick")
+    page.mouse.click(*view.pixel(10, 0))
+    view.jupyter.until(lambda: len(view.sim.diagnostics().vortex_lines) == 2)
     page.screenshot(path="volume.png")
+
+    view.root.get_by_label("Projection").select_option("slice")
+    view.root.get_by_label("Position of the slice").fill("30")
+    expect(view.root.get_by_text("z = 6", exact=True)).to_be_visible()
 
 
 def play_in_a_kernel_that_is_blocked_while_a_cell_runs(jupyter):

@@ -18,6 +18,12 @@ const FLAT = ["plane", "slice", "column"];
 /** @type {Space[]} */
 const SOLID = ["slice", "column", "volume"];
 
+/** How to do what a plain drag in a volume does not, with Turn and with the other tools. */
+const ALSO = {
+  mouse: { turn: "Scroll to zoom", other: "Right-drag turns" },
+  touch: { turn: "Pinch to zoom", other: "Two fingers turn" },
+};
+
 /** @type {Tool[]} */
 export const TOOLS = [
   {
@@ -154,4 +160,13 @@ export const TOOLS = [
  */
 export function hintFor({ hint, hints }, space) {
   return hints?.[space] ?? hint;
+}
+
+/**
+ * What a drag does in a volume, and how else to move the view.
+ * @param {Tool} tool
+ */
+export function gesturesInVolume(tool) {
+  const also = ALSO[matchMedia("(pointer: coarse)").matches ? "touch" : "mouse"];
+  return `${hintFor(tool, "volume")} · ${tool.name === "turn" ? also.turn : also.other}`;
 }

@@ -1,6 +1,6 @@
 // The choice of tool, and a hint for each until it has been tried.
 
-import { TOOLS, hintFor } from "../tools/catalogue.js";
+import { TOOLS, gesturesInVolume, hintFor } from "../tools/catalogue.js";
 import { Radios, byId, icon, make, onClick, write } from "./dom.js";
 import { toast } from "./messages.js";
 import { askUser } from "./question.js";
@@ -8,11 +8,6 @@ import { recall, remember } from "./storage.js";
 
 /** These do nothing that shows until time passes. */
 const NEED_TIME = ["stir", "attract", "boat"];
-/** In a volume, the tip stays and also says how to do what a plain drag does not. */
-const ALSO = {
-  mouse: { turn: "Scroll to zoom", other: "Right-drag turns" },
-  touch: { turn: "Pinch to zoom", other: "Two fingers turn" },
-};
 
 /**
  * @param {import("../session.js").Session} session
@@ -24,7 +19,6 @@ export function setUpStirring(session, fluid) {
   byId("projection-bar").append(gesture);
   const choice = new Radios("tool");
   const used = new Set(TOOLS.map(({ name }) => name).filter((name) => recall(`used.${name}`)));
-  const also = ALSO[matchMedia("(pointer: coarse)").matches ? "touch" : "mouse"];
   const showHint = () => {
     const { space } = fluid;
     const tool = TOOLS.find(({ name }) => name === fluid.tool);
@@ -37,10 +31,7 @@ export function setUpStirring(session, fluid) {
     byId("hint-text").textContent = isActed ? text : "";
     byId("tip").textContent = isActed ? "" : text;
     gesture.hidden = space !== "volume";
-    write(
-      gesture,
-      gesture.hidden ? "" : `${hint} · ${fluid.tool === "turn" ? also.turn : also.other}`,
-    );
+    write(gesture, gesture.hidden || !tool ? "" : gesturesInVolume(tool));
     byId("fluid").dataset.tool = fluid.tool;
   };
   const offerTools = () => {

@@ -1,4 +1,4 @@
-import { hintFor } from "../../../../server/web/tools/catalogue.js";
+import { gesturesInVolume, hintFor } from "../../../../server/web/tools/catalogue.js";
 import { make } from "../../../../server/web/ui/dom.js";
 import {
   showLegend,
@@ -45,8 +45,9 @@ export function displayControls(session, fluid) {
   const axes = AXES.map((name) => [name, `Along ${name}`]);
   const axis = list("Axis", axes, (value) => fluid.choose({ axis: value }));
   const place = make("span");
-  const legend = make("div", { role: "img" });
-  legend.style.cssText = "display: flex; gap: 1em; font-size: 0.85em";
+  const home = make("button", { onclick: () => fluid.volume?.reset() }, "Reset the view");
+  const gesture = make("p", { id: "gesture" });
+  const legend = make("div", { id: "legend", role: "img" });
 
   function refresh() {
     const { choices, space, offeredTools } = fluid;
@@ -58,6 +59,8 @@ export function displayControls(session, fluid) {
     tool.value = fluid.tool;
     const chosen = offeredTools.find(({ name }) => name === fluid.tool);
     tool.title = chosen ? hintFor(chosen, space) : "";
+    home.hidden = gesture.hidden = space !== "volume";
+    gesture.textContent = chosen && !gesture.hidden ? gesturesInVolume(chosen) : "";
     mode.value = choices.mode;
     for (const option of mode.options) {
       if (option.value === "components") option.hidden = fluid.components < 2;
@@ -73,12 +76,6 @@ export function displayControls(session, fluid) {
     axis.value = choices.axis;
     place.textContent = projectionReading(session, fluid);
     showLegend(legend, fluid, session.model);
-    for (const bar of legend.querySelectorAll("canvas")) {
-      bar.style.cssText = "display: block; width: 13em; height: 0.5em; border-radius: 0.25em";
-    }
-    for (const labels of legend.querySelectorAll("p")) {
-      labels.style.cssText = "display: flex; justify-content: space-between; margin: 0";
-    }
   }
   fluid.addEventListener("change", refresh);
   session.link.on("state", refresh);
@@ -88,7 +85,8 @@ export function displayControls(session, fluid) {
   });
   refresh();
   const slider = projectionSlider(session, fluid);
-  return make("div", {}, tool, mode, subject, projection, axis, slider, place, legend);
+  const readings = make("div", { className: "readings" }, legend, gesture);
+  return make("div", {}, tool, mode, subject, projection, axis, slider, place, home, readings);
 }
 
 /**
