@@ -215,19 +215,30 @@ impl<V: Lanes> Exponential<V> {
         }
     }
 
-    /// `gain · exp(exponent · x)`. Unless `DAMPED`, the exponent's real part is taken as 0.
+    /// `gain · exp(exponent · x)` for several vectors, whose long chains of products then overlap.
+    /// Unless `DAMPED`, the exponent's real part is taken as 0.
     #[inline(always)]
-    pub fn at<const DAMPED: bool>(self, x: V, gain: V) -> Pack<V> {
-        let (half_turns, doublings) = (x * self.half_turns, x * self.doublings);
-        if x.abs().simd_le(self.small).all_true() {
-            let magnitude = if DAMPED { gain * series::<V, 4, 7>(doublings, &EXP2) } else { gain };
-            let square = half_turns * half_turns;
-            Pack {
-                re: series::<V, 4, 6>(square, &COS_PI) * magnitude,
-                im: series::<V, 3, 6>(square, &SIN_PI) * (half_turns * magnitude),
+    pub fn at<const DAMPED: bool, const N: usize>(self, x: [V; N], gain: [V; N]) -> [Pack<V>; N] {
+        let (mut results, mut largest) = ([Pack { re: x[0], im: x[0] }; N], x[0].abs());
+        for value in &x[1..] {
+            largest = largest.max(value.abs());
+        }
+        if largest.simd_le(self.small).all_true() {
+            for (result, (x, gain)) in results.iter_mut().zip(x.into_iter().zip(gain)) {
+                let (half_turns, doublings) = (x * self.half_turns, x * self.doublings);
+                let size = if DAMPED { gain * series::<V, 4, 7>(doublings, &EXP2) } else { gain };
+                let square = half_turns * half_turns;
+                *result = Pack {
+                    re: series::<V, 4, 6>(square, &COS_PI) * size,
+                    im: series::<V, 3, 6>(square, &SIN_PI) * (half_turns * size),
+                };
             }
         } else {
-            polar(if DAMPED { gain * exp2(doublings) } else { gain }, half_turns)
+            for (result, (x, gain)) in results.iter_mut().zip(x.into_iter().zip(gain)) {
+                let size = if DAMPED { gain * exp2(x * self.doublings) } else { gain };
+                *result = polar(size, x * self.half_turns);
+            }
         }
+        results
     }
 }

@@ -8,35 +8,65 @@ use crate::cpu::lanes::Lanes;
 use crate::cpu::math::Exponential;
 use crate::cpu::pack::Pack;
 
+/// The packs that are exponentiated at once.
+const TOGETHER: usize = 4;
+
 /// Gives the sum of the result's density. Unless `DAMPED`, the rate's real part is taken as 0.
 ///
 /// # Safety
 /// Each operand has `length` values.
 #[inline(never)]
 pub(super) unsafe fn exponentiate<V: Lanes, const DAMPED: bool>(
-    [mut re, mut im, mut gain, mut x]: [Operand<V>; 4],
+    mut inputs: [Operand<V>; 4],
     (rate, g): (Complex64, V),
-    [mut out_re, mut out_im]: [Operand<V>; 2],
+    mut outputs: [Operand<V>; 2],
     length: usize,
 ) -> V {
     g.vectorized(
         #[inline(always)]
         move || {
-            let (exponential, mut sum) = (Exponential::new(g, rate), g.all(0.0));
-            for _ in 0..length {
-                // SAFETY: the caller's promise.
-                unsafe {
-                    let factor = Pack { re: re.next(), im: im.next() };
-                    let x = factor.norm_sqr().mul_add(g, x.next());
-                    let result = factor * exponential.at::<DAMPED>(x, gain.next());
-                    out_re.put(result.re);
-                    out_im.put(result.im);
-                    sum += result.norm_sqr();
+            let (terms, mut sum) = ((Exponential::new(g, rate), g), g.all(0.0));
+            // SAFETY: the caller's promise.
+            unsafe {
+                for _ in 0..length / TOGETHER {
+                    sum +=
+                        exponentiate_next::<V, DAMPED, TOGETHER>(&mut inputs, terms, &mut outputs);
+                }
+                for _ in 0..length % TOGETHER {
+                    sum += exponentiate_next::<V, DAMPED, 1>(&mut inputs, terms, &mut outputs);
                 }
             }
             sum
         },
     )
+}
+
+/// # Safety
+/// Each operand has `N` more values.
+#[inline(always)]
+unsafe fn exponentiate_next<V: Lanes, const DAMPED: bool, const N: usize>(
+    [re, im, gain, x]: &mut [Operand<V>; 4],
+    (exponential, g): (Exponential<V>, V),
+    [out_re, out_im]: &mut [Operand<V>; 2],
+) -> V {
+    let (mut factors, mut energies, mut gains) = ([Pack { re: g, im: g }; N], [g; N], [g; N]);
+    let mut sum = g;
+    // SAFETY: the caller's promise.
+    unsafe {
+        for index in 0..N {
+            factors[index] = Pack { re: re.next(), im: im.next() };
+            energies[index] = factors[index].norm_sqr().mul_add(g, x.next());
+            gains[index] = gain.next();
+        }
+        for (index, turn) in exponential.at::<DAMPED, N>(energies, gains).into_iter().enumerate() {
+            let result = factors[index] * turn;
+            out_re.put(result.re);
+            out_im.put(result.im);
+            let Pack { re, im } = result;
+            sum = if index == 0 { result.norm_sqr() } else { re.mul_add(re, im.mul_add(im, sum)) };
+        }
+    }
+    sum
 }
 
 /// Runs a [`Mixing`](crate::program::Mixing). If its diagonal `is_real`, that saves a quarter.
