@@ -105,6 +105,7 @@ pageTest("plots, slices and volumes keep their axes clear of the controls", asyn
     for (const [width, height] of [
       [390, 664],
       [844, 390],
+      [800, 560],
       [1366, 768],
     ]) {
       await page.setViewportSize({ width, height });

@@ -1,5 +1,5 @@
-// Prints the size of a first load, and the script time of a frame at 512² in each view. It fails if
-// either misses its target.
+// Prints the size of a first load, without and with the 3D code, and the script time of a frame at
+// 512² in each view. It fails if any misses its target.
 
 import { startProxy } from "../support/proxy.js";
 import { withSteppedPage } from "./stepped-page.js";
@@ -10,10 +10,10 @@ const MOST_MILLISECONDS = 4;
 const VIEWS = { relief: "1", both: "4" };
 
 async function measure({ page, server, observer, start }) {
-  const bytes = await page.evaluate(() =>
-    performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0),
-  );
-  report(`first load: ${Math.round(bytes / 1000)} kB`, bytes < MOST_BYTES);
+  await reportLoad(page, "first load");
+  await start("gpe.VortexRing");
+  await page.getByRole("radio", { name: "Turn" }).waitFor();
+  await reportLoad(page, "with the 3D code");
 
   await start("gpe.Turbulence", { Nx: 512, Ny: 512, speed: 10, tracer_particles: 1000 });
   await observer.ask("watch", { fps: 0 });
@@ -44,6 +44,15 @@ async function measure({ page, server, observer, start }) {
     await page.close();
     proxy.close();
   }
+}
+
+async function reportLoad(page, name) {
+  // Files that are still on their way have no entry yet.
+  await page.waitForTimeout(SECONDS * 1000);
+  const bytes = await page.evaluate(() =>
+    performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0),
+  );
+  report(`${name}: ${Math.round(bytes / 1000)} kB`, bytes < MOST_BYTES);
 }
 
 function report(text, isMet) {

@@ -25,6 +25,7 @@ export function watchMargins(view) {
     view.hidden = {
       top: Math.max(...ABOVE.map((id) => boundsOf(id).bottom)) - whole.top,
       bottom: heightOf([...BELOW, ...CORNERS]),
+      corner: boundsOf("caption").right - whole.left,
       middle: heightOf(BELOW),
       left: isAtSide("tools") ? boundsOf("tools").right - whole.left : 0,
       right: isAtSide("projection-bar") ? whole.right - boundsOf("projection-bar").left : 0,

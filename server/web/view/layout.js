@@ -7,14 +7,18 @@ import { split } from "./momentum-pane.js";
 /** @import { Rect } from "./geometry.js" */
 
 /**
- * What controls hide, in CSS pixels. `middle` is the bottom margin away from the corners.
- * @typedef {{top: number, bottom: number, middle: number, left: number, right: number}} Margins
+ * What controls hide, in CSS pixels. `middle` is the bottom margin away from the corners, and
+ * `corner` is how far a caption reaches in from the left.
+ * @typedef {{top: number, bottom: number, middle: number, left: number, right: number,
+ *   corner?: number}} Margins
  */
 
 /** In a cramped view it is better to lie under the controls than to vanish, so they get at most this. */
 const MOST_HIDDEN = { split: 0.45, whole: 0.65 };
 /** A box reaches no corner of a view that is this many times as wide as its own shape. */
 const WIDE = { volume: 1.3, plane: 1.9 };
+/** Roughly half of a box's width, as a part of the height that it has. */
+const HALF_BOX = 0.4;
 
 /**
  * A plain plane fills the view. All else keeps clear of the controls.
@@ -33,7 +37,8 @@ export function layOut(size, hidden, { kind, aspect, isSplit, hasAxes }) {
   let room = { left: 0, top: 0, width, height };
   if (isSplit || kind || hasAxes) {
     const least = kind === "volume" ? WIDE.volume : WIDE.plane * aspect;
-    const isCentral = kind !== "line" && !isSplit && width > least * height;
+    const passesCaption = width / 2 - (hidden.corner ?? 0) > HALF_BOX * (height - hidden.middle);
+    const isCentral = kind !== "line" && !isSplit && width > least * height && passesCaption;
     const [top, bottom] = isCentral ? [hidden.top / 8, hidden.middle] : [hidden.top, hidden.bottom];
     const most = height * (isSplit ? MOST_HIDDEN.split : MOST_HIDDEN.whole);
     const yielded = Math.min(1, most / (top + bottom || 1));

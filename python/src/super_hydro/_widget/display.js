@@ -85,8 +85,8 @@ export function displayControls(session, fluid) {
   });
   refresh();
   const slider = projectionSlider(session, fluid);
-  const readings = make("div", { className: "readings" }, legend, gesture);
-  return make("div", {}, tool, mode, subject, projection, axis, slider, place, home, readings);
+  const readings = make("div", { className: "readings" }, home, gesture, legend);
+  return make("div", {}, tool, mode, subject, projection, axis, slider, place, readings);
 }
 
 /**
