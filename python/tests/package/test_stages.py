@@ -41,7 +41,8 @@ def replayed(sim, *flags):
 
 def test_the_verbs_the_file_and_a_replay_agree():
     result = super_hydro.run({**TRAP, "stage": STAGES})
-    with super_hydro.launch(TRAP) as sim:
+    # Only a file that has stages gets this tolerance by default.
+    with super_hydro.launch(TRAP, tolerance=1e-6) as sim:
         series = perform(sim)
         assert (sim.time, sim["shift"], sim.psi.dtype) == (25, 0.5, np.complex128)
         np.testing.assert_array_equal(sim.psi, result.psi[-1])

@@ -9,8 +9,8 @@ import { isFluid, pause, playlistOf } from "./plan.js";
 
 /** The tools that need no explaining. */
 const VISITORS_TOOLS = ["stir", "soliton", "ring", "turn", "vortex", "wall", "boat"];
-/** In radians a second, while nobody is there. */
-const ORBIT_RATE = 0.12;
+/** In radians a second, while nobody is there. It first turns to face rings that travel along x. */
+const ORBIT_RATE = -0.12;
 const PHASE_HINT = "The colours show the wave. They go once round every vortex.";
 const WAKE_RETRY_MS = 10_000;
 /** Words that overflow shrink by this factor at a time, down to the least. */

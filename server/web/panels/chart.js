@@ -166,7 +166,8 @@ export class Chart {
       context.beginPath();
       context.strokeStyle = context.fillStyle = colour;
       context.setLineDash(guide ? [em / 3, em / 4] : []);
-      if (dotted) {
+      // A paused fluid has one sample, which makes no line.
+      if (dotted || places.length === 1) {
         for (const [x, y] of places) context.roundRect(x - em / 4, y - em / 4, em / 2, em / 2, em);
         context.fill();
       } else {
