@@ -68,7 +68,9 @@ class Problem:
         centre = FINGER["finger_x"], FINGER["finger_y"]
         axes = zip(self.fractions, centre, self.sides, strict=False)
         # It is measured from its nearest periodic image.
-        square = sum((((part - at + 0.5) % 1 - 0.5) * side * self.dx) ** 2 for part, at, side in axes)
+        square = sum(
+            (((part - at + 0.5) % 1 - 0.5) * side * self.dx) ** 2 for part, at, side in axes
+        )
         finger = np.exp(-square / (2 * FINGER["finger_r0"] ** 2))
         return np.asarray(self.trap + FINGER["finger_V0_mu"] * finger)
 

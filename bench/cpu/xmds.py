@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 from problem import DX, Array, Problem
 
-# RK4 in the interaction picture is what its manual gives for this equation. The potential is a table.
+# RK4 in the interaction picture is its manual's method for this equation. The potential is a table.
 SCRIPT = """<?xml version="1.0" encoding="UTF-8"?>
 <simulation xmds-version="2">
   <name>{name}</name>
@@ -49,7 +49,9 @@ SCRIPT = """<?xml version="1.0" encoding="UTF-8"?>
       std::chrono::duration<double> spent = std::chrono::steady_clock::now() - begun;
       printf("seconds %.9f\\n", spent.count());
     ]]></filter>
-    <breakpoint filename="end.xsil" format="hdf5"><dependencies basis="{axes}">field</dependencies></breakpoint>
+    <breakpoint filename="end.xsil" format="hdf5">
+      <dependencies basis="{axes}">field</dependencies>
+    </breakpoint>
   </sequence>
   <output format="hdf5"/>
 </simulation>

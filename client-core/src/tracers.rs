@@ -3,6 +3,8 @@
 //!
 //! Positions are fractions of the periodic box, with y up. Node `i` of `N` lies at `i / N`.
 
+use std::array::from_fn;
+
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -85,25 +87,31 @@ impl Tracers {
         }
         let shortest = elapsed / f32::from(MOST_STRIDES);
         let velocity_at = |position| lattice.interpolate(&self.velocity, position);
-        for position in &mut self.positions {
-            let mut left = elapsed;
-            for _ in 0..MOST_STRIDES {
-                let velocity = velocity_at(*position);
+        // Two short loops over many tracers let their reads overlap, which one long loop does not.
+        let mut moving = Vec::from_iter(self.positions.iter_mut().map(|at| (at, elapsed)));
+        let mut strides = Vec::with_capacity(moving.len());
+        for _ in 0..MOST_STRIDES {
+            strides.clear();
+            strides.extend(moving.iter().map(|(position, left)| {
+                let velocity = velocity_at(**position);
                 let [x, y] = [0, 1].map(|axis| velocity[axis].abs() * lattice.scale[axis]);
-                let step = (LONGEST_STRIDE / x.max(y)).max(shortest).min(left);
-                let midpoint = moved(*position, velocity, 0.5 * step);
-                *position = moved(*position, velocity_at(midpoint), step);
-                left -= step;
-                if left <= 0.0 {
-                    break;
-                }
+                let step = (LONGEST_STRIDE / x.max(y)).max(shortest).min(*left);
+                (moved(**position, velocity, 0.5 * step), step)
+            }));
+            for ((position, left), &(midpoint, step)) in moving.iter_mut().zip(&strides) {
+                **position = moved(**position, velocity_at(midpoint), step);
+                *left -= step;
             }
+            moving.retain(|(_, left)| *left > 0.0);
         }
     }
 
     fn replenish(&mut self, lattice: &Lattice, density: &[f32], count: usize) {
         let weight = |&density: &f32| f64::from(finite(density).max(0.0));
-        let total: f64 = density.iter().map(weight).sum();
+        let (groups, rest) = density.as_chunks::<8>();
+        let add = |sums: [f64; 8], group: &[f32; 8]| from_fn(|at| sums[at] + weight(&group[at]));
+        let sums = groups.iter().fold([0.0; 8], add);
+        let total: f64 = sums.into_iter().chain(rest.iter().map(weight)).sum();
         if total == 0.0 {
             self.positions.clear();
             return;
@@ -173,6 +181,7 @@ impl Lattice {
     }
 
     /// The four samples around `position`, and its place between them.
+    #[inline(always)]
     fn corners(&self, position: [f32; 2]) -> ([usize; 4], [f32; 2]) {
         let along = |axis: usize| {
             let last = self.size[axis] - 1;
@@ -190,6 +199,7 @@ impl Lattice {
         ([left + below, left + above, right + below, right + above], [x, y])
     }
 
+    #[inline(always)]
     fn interpolate(&self, values: &[[f32; 2]], position: [f32; 2]) -> [f32; 2] {
         let ([a, b, c, d], [x, y]) = self.corners(position);
         let blend = |from: [f32; 2], to: [f32; 2], by: f32| {

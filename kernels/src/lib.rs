@@ -81,7 +81,7 @@ mod terms;
 mod units;
 
 pub use backend::{Backend, BackendChoice};
-pub use cpu::angles;
+pub use cpu::apply_along;
 pub use device::{Boxes, Image, ImageRequest, PendingImage, Workload, rounded_levels};
 pub use dynamics::{Bath, Dipolar, Dispersion, Dynamics, Friction, NonLocal};
 pub use error::{Error, Result};

@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use super_hydro_kernels::{Backend, BackendChoice, Complex64, Grid, Precision};
 use super_hydro_models::io::write_png;
-use super_hydro_models::{Catalog, Model, Options, Simulation, Value};
+use super_hydro_models::{Catalog, Model, Options, Simulation, Value, stages};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -60,6 +60,10 @@ fn main() -> Result<()> {
         let launch = Instant::now();
         let mut simulation =
             Simulation::new(&model, &values, &backend, Precision::F32, Options::default())?;
+        if stages::left(&simulation) > 0 {
+            println!("{:24} has stages, and is left out", model.name());
+            continue;
+        }
         let ready = launch.elapsed().as_secs_f64();
         let mut fields = Vec::new();
         for seconds in &moments {

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 /// The system is not asked about fewer bytes than this.
 const NEGLIGIBLE: f64 = 32e6;
 /// What is available differs a little from run to run, so an advised grid takes only this share.
-const ADVISED_SHARE: f64 = 0.95;
+const ADVISED_SHARE: f64 = 0.97;
 
 /// Something that takes the host's memory in proportion to the grid.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use num_complex::{Complex32, Complex64};
 use rayon::ThreadPool;
+use rayon::prelude::*;
 
 use super::fft::Fft;
 use super::field::Field;
@@ -30,6 +31,8 @@ use crate::term::Profile;
 
 /// The most passes that a plane goes through at once.
 const MOST_FUSED: usize = 5;
+/// The values that one thread converts at a time.
+const DOWNLOADED_AT_ONCE: usize = 1 << 16;
 
 /// What every device of one CPU back end shares.
 #[derive(Clone)]
@@ -217,7 +220,16 @@ impl<V: Lanes> Device for CpuDevice<V> {
         first_x: usize,
         values: &mut [Complex64],
     ) -> Result<()> {
-        self.fields[buffer.0].read(&self.layout, channel, self.first_value(first_x), values);
+        let (field, start) = (&self.fields[buffer.0], self.first_value(first_x));
+        let layout = &self.layout;
+        match self.workers.pool().filter(|_| values.len() > DOWNLOADED_AT_ONCE) {
+            Some(pool) => pool.install(|| {
+                values.par_chunks_mut(DOWNLOADED_AT_ONCE).enumerate().for_each(|(index, part)| {
+                    field.read(layout, channel, start + index * DOWNLOADED_AT_ONCE, part)
+                })
+            }),
+            None => field.read(layout, channel, start, values),
+        }
         Ok(())
     }
 
@@ -286,7 +298,8 @@ impl<V: Lanes> Device for CpuDevice<V> {
     }
 
     fn histogram(&mut self, (buffer, channel): (Buffer, usize), bins: usize) -> Result<Vec<f64>> {
-        Ok(reduce::histogram(self.fields[buffer.0].channel(&self.layout, channel), bins))
+        let channel = self.fields[buffer.0].channel(&self.layout, channel);
+        Ok(reduce::histogram(channel, self.workers.pool().as_deref(), bins))
     }
 
     fn render(&mut self, buffer: Buffer, request: &ImageRequest) -> Result<PendingImage> {

@@ -100,6 +100,16 @@ pub(super) trait Lanes:
         self
     }
 
+    /// The first of `values`, rounded.
+    #[inline(always)]
+    fn converted(self, values: &[f64]) -> Self {
+        let values = &values[..Self::LEN];
+        self.each(
+            #[inline(always)]
+            |lane| values[lane],
+        )
+    }
+
     fn as_slice(&self) -> &[Self::Element];
     fn reduce_sum(self) -> Self::Element;
     fn shift_bits_left(self, bits: u32) -> Self;

@@ -42,6 +42,16 @@ const ATAN: [f64; TERMS] = {
     coefficients
 };
 
+/// Its even and its odd terms.
+const ATAN_IN_TURNS: [[f64; TERMS]; 2] = {
+    let (mut halves, mut n) = ([[0.0; TERMS]; 2], 0);
+    while n < TERMS {
+        halves[n % 2][n / 2] = ATAN[n];
+        n += 1;
+    }
+    halves
+};
+
 /// The polynomial with the first `SINGLE` coefficients in f32, or the first `DOUBLE` in f64.
 #[inline(always)]
 fn series<V: Lanes, const SINGLE: usize, const DOUBLE: usize>(
@@ -107,7 +117,7 @@ pub(super) fn expm1<V: Lanes>(x: V) -> V {
 
 /// Whether every lane is positive, and well within the range of normal numbers.
 #[inline(always)]
-fn is_ordinary<V: Lanes>(x: V) -> bool {
+pub(super) fn is_ordinary<V: Lanes>(x: V) -> bool {
     let most = if V::IS_SINGLE { 1e37 } else { 1e306 };
     x.all(1.0 / most).simd_le(x).all_true() && x.simd_le(x.all(most)).all_true()
 }
@@ -172,26 +182,13 @@ pub(super) fn atan2<V: Lanes>(y: V, x: V) -> V {
     let ratio = past_eighth.select(low - high, low) / past_eighth.select(low + high, high);
     let ratio = high.simd_eq(zero).select(zero, ratio);
     let start = past_eighth.select(x.all(FRAC_PI_4), zero);
-    let octant = series::<V, 8, 20>(ratio * ratio, &ATAN).mul_add(ratio, start);
+    // Two series of half the length run side by side.
+    let (square, [even, odd]) = (ratio * ratio, &ATAN_IN_TURNS);
+    let fourth = square * square;
+    let (even, odd) = (series::<V, 4, 10>(fourth, even), series::<V, 4, 10>(fourth, odd));
+    let octant = odd.mul_add(square, even).mul_add(ratio, start);
     let quadrant = x.abs().simd_lt(y.abs()).select(x.all(FRAC_PI_2) - octant, octant);
     x.is_sign_negative().select(x.all(PI) - quadrant, quadrant).copysign(y)
-}
-
-/// [`atan2`] over slices.
-#[inline(always)]
-pub(super) fn angles<V: Lanes<Element = f64>>(like: V, out: &mut [f64], y: &[f64], x: &[f64]) {
-    for ((out, y), x) in out.chunks_mut(V::LEN).zip(y.chunks(V::LEN)).zip(x.chunks(V::LEN)) {
-        let (mut above, mut along) = (like, like);
-        for lane in 0..V::LEN {
-            (above[lane], along[lane]) =
-                (*y.get(lane).unwrap_or(&1.0), *x.get(lane).unwrap_or(&1.0));
-        }
-        let angles = match is_ordinary(above.abs() + along.abs()) {
-            true => atan2(above, along),
-            false => lane_by_lane(Op::Atan2, above, along),
-        };
-        out.copy_from_slice(&angles.as_slice()[..out.len()]);
-    }
 }
 
 /// `x ↦ exp(exponent · x)` for a fixed complex exponent.

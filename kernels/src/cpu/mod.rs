@@ -13,6 +13,7 @@ mod pack;
 mod pass;
 mod program;
 mod reduce;
+mod slices;
 mod strips;
 mod table;
 mod workers;
@@ -25,6 +26,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use self::device::{CpuDevice, Options};
 use self::lanes::Lanes;
+pub use self::slices::apply_along;
 use crate::device::Device;
 use crate::error::{Error, Result, require};
 use crate::precision::Precision;
@@ -92,12 +94,6 @@ impl InstructionSet {
             fearless_simd::dispatch!(Level::new(), isa => Self::of(name, f32x4::splat(isa, 0.0), f64x2::splat(isa, 0.0))),
         ]
     }
-}
-
-/// Writes `atan2(y, x)` for each pair, to within the last bit or two. It is several times as fast as
-/// the scalar function, and tables of angles are common.
-pub fn angles(out: &mut [f64], y: &[f64], x: &[f64]) {
-    fearless_simd::dispatch!(Level::new(), isa => math::angles(fearless_simd::f64x8::splat(isa, 0.0), out, y, x))
 }
 
 #[derive(Clone)]

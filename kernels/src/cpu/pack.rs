@@ -143,7 +143,7 @@ pub(super) fn transpose<V: Lanes>(from: &[Pack<V>], to: &mut [Pack<V>]) {
 
 /// Transposes the first `V::LEN` rows, by `log2(V::LEN)` perfect shuffles.
 #[inline(always)]
-fn transposed<V: Lanes>(rows: [V; MAX_LANES]) -> [V; MAX_LANES] {
+pub(super) fn transposed<V: Lanes>(rows: [V; MAX_LANES]) -> [V; MAX_LANES] {
     #[inline(always)]
     fn shuffled<V: Lanes>(rows: [V; MAX_LANES], needed: bool) -> [V; MAX_LANES] {
         let mut next = rows;

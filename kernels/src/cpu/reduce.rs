@@ -9,14 +9,14 @@ use rayon::prelude::*;
 
 use super::field::Field;
 use super::lanes::{Lanes, Mask, Real};
-use super::layout::{INNER, Layout, MIDDLE, OUTER};
+use super::layout::{INNER, Layout};
 use super::math;
-use super::memory::prefetch;
 use super::pack::Pack;
 use crate::device::{Boxes, Image, ImageRequest};
 
-/// Each pack of a row is in another strip, which is too many streams for a processor to foresee.
-const ROWS_AHEAD: usize = 4;
+/// Each pack of a row is in another strip, which is too many streams for a processor to foresee. So
+/// this many rows are read together.
+const ROWS_AT_ONCE: usize = 8;
 
 /// The rows of boxes, cut into pieces for the threads.
 struct Pieces<'a> {
@@ -57,40 +57,46 @@ pub(super) fn means<V: Lanes>(
             channel[0].re,
             (layout, boxes, rows),
             #[inline(always)]
-            |place| {
-                prefetch_later_row(channel, place);
-                [channel[place].re, channel[place].im]
-            },
+            |place| [channel[place].re, channel[place].im],
             #[inline(always)]
-            |start, count, [re, im]| {
-                for (lane, mean) in means[start..start + count].iter_mut().enumerate() {
-                    let value = Pack { re, im }.lane(lane);
-                    *mean = Complex32::new(value.re as f32, value.im as f32);
-                }
+            |start, count, row| {
+                write_row(
+                    &mut means[start..][..count],
+                    row,
+                    #[inline(always)]
+                    |&[re, im], lane| {
+                        let value = Pack { re, im }.lane(lane);
+                        Complex32::new(value.re as f32, value.im as f32)
+                    },
+                )
             },
         )
     });
     means
 }
 
-#[inline(always)]
-fn prefetch_later_row<V>(channel: &[Pack<V>], place: usize) {
-    if let Some(later) = channel.get(place + ROWS_AHEAD) {
-        prefetch(std::slice::from_ref(later), 1);
-    }
-}
-
 /// The padding is zero, so it adds nothing.
-pub(super) fn histogram<V: Lanes>(channel: &[Pack<V>], bins: usize) -> Vec<f64> {
-    let mut sums = vec![0.0; bins];
-    for pack in channel {
-        for value in (0..V::LEN).map(|lane| pack.lane(lane)) {
+pub(super) fn histogram<V: Lanes>(
+    channel: &[Pack<V>],
+    pool: Option<&ThreadPool>,
+    bins: usize,
+) -> Vec<f64> {
+    let of_piece = |packs: &[Pack<V>]| {
+        let mut sums = vec![0.0; bins];
+        for value in packs.iter().flat_map(|pack| (0..V::LEN).map(|lane| pack.lane(lane))) {
             if value.re > 0.0 && (0.0..bins as f64).contains(&value.im) {
                 sums[value.im as usize] += value.re;
             }
         }
-    }
-    sums
+        sums
+    };
+    // The pieces do not depend on the threads, so neither does the rounding.
+    let size = bins.max(1 << 12);
+    let pieces: Vec<_> = match pool {
+        Some(pool) => pool.install(|| channel.par_chunks(size).map(of_piece).collect()),
+        None => channel.chunks(size).map(of_piece).collect(),
+    };
+    (0..bins).map(|bin| pieces.iter().map(|piece| piece[bin]).sum()).collect()
 }
 
 pub(super) fn render<V: Lanes>(
@@ -112,8 +118,7 @@ pub(super) fn render<V: Lanes>(
             like,
             (layout, &request.boxes, rows),
             #[inline(always)]
-            |place| {
-                prefetch_later_row(shown, place);
+            move |place| {
                 let psi = shown[place];
                 let mut density = psi.norm_sqr();
                 for channel in 1..added {
@@ -122,30 +127,45 @@ pub(super) fn render<V: Lanes>(
                 [density, psi.re, psi.im]
             },
             #[inline(always)]
-            |start, count, [density, re, im]| {
-                let level = density * like.all(levels_per_density);
-                let level = level.is_nan().select(like.all(0.0), level.min(like.all(most)))
-                    + like.all(offset);
-                let turn = math::atan2(im, re).mul_add(like.all(256.0 / TAU), like.all(offset));
-                write_low_bits(&mut densities[start..start + count], level, |bits| bits as u16);
-                write_low_bits(&mut phases[start..start + count], turn, |bits| bits as u8);
+            move |start, count, row| {
+                let [zero, most, offset] = [like.all(0.0), like.all(most), like.all(offset)];
+                let (per_density, per_radian) =
+                    (like.all(levels_per_density), like.all(256.0 / TAU));
+                for [density, re, im] in &mut *row {
+                    let level = *density * per_density;
+                    *density = level.is_nan().select(zero, level.min(most)) + offset;
+                    *re = math::atan2(*im, *re).mul_add(per_radian, offset);
+                }
+                let bits = |[level, turn, _]: &[V; 3], lane| {
+                    [level[lane].low_bits(), turn[lane].low_bits()]
+                };
+                write_row(&mut densities[start..][..count], row, |own, lane| {
+                    bits(own, lane)[0] as u16
+                });
+                write_row(&mut phases[start..][..count], row, |own, lane| bits(own, lane)[1] as u8);
             },
         )
     });
     image
 }
 
+/// Writes `value(a tile's vectors, lane)` for each box of a row.
 #[inline(always)]
-fn write_low_bits<V: Lanes, T>(out: &mut [T], values: V, narrow: impl Fn(u32) -> T) {
-    // The same loop twice: a whole vector's has a known length, and so becomes one instruction.
-    if out.len() == V::LEN {
-        for lane in 0..V::LEN {
-            out[lane] = narrow(values[lane].low_bits());
+fn write_row<V: Lanes, T, const N: usize>(
+    out: &mut [T],
+    row: &[[V; N]],
+    value: impl Fn(&[V; N], usize) -> T,
+) {
+    // A whole tile has a known length, and so takes a few instructions.
+    let (whole, mut tiles) = (out.len() / V::LEN, out.chunks_exact_mut(V::LEN));
+    for (out, vectors) in (&mut tiles).zip(row) {
+        let vectors = *vectors;
+        for (lane, out) in out[..V::LEN].iter_mut().enumerate() {
+            *out = value(&vectors, lane);
         }
-    } else {
-        for (out, value) in out.iter_mut().zip(values.as_slice()) {
-            *out = narrow(value.low_bits());
-        }
+    }
+    for (lane, out) in tiles.into_remainder().iter_mut().enumerate() {
+        *out = value(&row[whole], lane);
     }
 }
 
@@ -182,70 +202,98 @@ fn cuts(layout: &Layout, boxes: &Boxes) -> [Cuts; 3] {
 }
 
 /// Averages `values(place in a channel)` over some `rows` of boxes, and calls
-/// `emit(first box among them, boxes, means)` for each run of boxes that fits in a vector.
+/// `emit(first box among them, boxes, means)` for each row.
 #[inline(always)]
 fn box_means<V: Lanes, const N: usize>(
     like: V,
     (layout, boxes, rows): (&Layout, &Boxes, Range<usize>),
     values: impl Fn(usize) -> [V; N],
-    mut emit: impl FnMut(usize, usize, [V; N]),
+    mut emit: impl FnMut(usize, usize, &mut [[V; N]]),
 ) {
-    let cuts = cuts(layout, boxes);
-    let (inner, zeros) = (cuts[INNER], [like.all(0.0); N]);
+    let [outer, middle, inner] = cuts(layout, boxes);
     let (height, is_whole) = (inner.count(), inner.nodes == layout.nodes[INNER]);
     let tiles = inner.first / V::LEN..(inner.first + inner.nodes).div_ceil(V::LEN);
-    let mut sums = vec![zeros; tiles.end];
+    let mut sums = vec![[like.all(0.0); N]; ROWS_AT_ONCE.min(rows.len()) * tiles.end];
     let weights: Vec<V> = (0..height.div_ceil(V::LEN))
         .map(|tile| like.each(|lane| 1.0 / inner.range(tile * V::LEN + lane).len().max(1) as f64))
         .collect();
+    let (layout, end) = (*layout, rows.end.min(outer.count() * middle.count()));
     like.vectorized(
         #[inline(always)]
-        || {
-            for row in rows.start..rows.end.min(cuts[OUTER].count() * cuts[MIDDLE].count()) {
-                let planes = cuts[OUTER].range(row / cuts[MIDDLE].count());
-                let lines = cuts[MIDDLE].range(row % cuts[MIDDLE].count());
+        move || {
+            let mut row = rows.start;
+            while row < end {
+                let (planes, first) = (outer.range(row / middle.count()), row % middle.count());
+                let count = ROWS_AT_ONCE.min(end - row).min(middle.count() - first);
+                let is_one_line = planes.len() == 1 && middle.bin == 1;
                 for tile in tiles.clone() {
-                    let mut sum = zeros;
-                    for plane in planes.clone() {
-                        for line in lines.clone() {
-                            let values = values(layout.start(plane, tile) + line);
-                            for quantity in 0..N {
-                                sum[quantity] += values[quantity];
+                    let start = layout.start(planes.start, tile);
+                    let each = sums.chunks_exact_mut(tiles.end).zip(first..first + count);
+                    if is_one_line {
+                        for (sums, index) in each {
+                            sums[tile] = values(start + middle.first + index);
+                        }
+                        continue;
+                    }
+                    for (sums, index) in each {
+                        let mut sum = [like.all(0.0); N];
+                        for plane in 0..planes.len() {
+                            for line in middle.range(index) {
+                                let values = values(start + plane * layout.plane + line);
+                                for quantity in 0..N {
+                                    sum[quantity] += values[quantity];
+                                }
+                            }
+                        }
+                        sums[tile] = sum;
+                    }
+                }
+                for (sums, index) in sums.chunks_exact_mut(tiles.end).zip(first..first + count) {
+                    add_along_row(sums, inner, is_whole);
+                    let means = &mut sums[..weights.len()];
+                    if !is_one_line || inner.bin > 1 {
+                        let lines = planes.len() * middle.range(index).len();
+                        let per_line = like.all(1.0 / lines as f64);
+                        for (means, &weight) in means.iter_mut().zip(&weights) {
+                            for mean in means {
+                                *mean *= weight * per_line;
                             }
                         }
                     }
-                    sums[tile] = sum;
-                }
-                // Each factor 2 of the bin adds neighbouring lanes, a vector at a time.
-                let (mut rest, mut strips) = (inner, sums.len());
-                while is_whole && rest.bin.is_multiple_of(2) {
-                    for strip in (0..strips).step_by(2) {
-                        let (low, high) =
-                            (sums[strip], if strip + 1 < strips { sums[strip + 1] } else { zeros });
-                        for (quantity, sum) in sums[strip / 2].iter_mut().enumerate() {
-                            let (even, odd) = low[quantity].deinterleave(high[quantity]);
-                            *sum = even + odd;
-                        }
-                    }
-                    (rest.bin, rest.nodes) = (rest.bin / 2, rest.nodes.div_ceil(2));
-                    strips = strips.div_ceil(2);
-                }
-                let per_line = like.all(1.0 / (planes.len() * lines.len()) as f64);
-                for (tile, &weight) in weights.iter().enumerate() {
-                    let count = V::LEN.min(height - tile * V::LEN);
-                    let mut means = sums[tile];
-                    for (quantity, mean) in means.iter_mut().enumerate() {
-                        if rest.bin > 1 || rest.first > 0 {
-                            for (lane, index) in (tile * V::LEN..).take(count).enumerate() {
-                                let at = |node: usize| sums[node / V::LEN][quantity][node % V::LEN];
-                                mean[lane] = rest.range(index).map(at).sum();
-                            }
-                        }
-                        *mean *= weight * per_line;
-                    }
-                    emit((row - rows.start) * height + tile * V::LEN, count, means);
+                    emit((row - rows.start) * height, height, means);
+                    row += 1;
                 }
             }
         },
     );
+}
+
+/// Leaves the sum over each of the `boxes` of a row at its start. They cover all of it if it `is_whole`.
+#[inline(always)]
+fn add_along_row<V: Lanes, const N: usize>(sums: &mut [[V; N]], mut boxes: Cuts, is_whole: bool) {
+    let (zeros, mut tiles) = ([sums[0][0].all(0.0); N], sums.len());
+    // Each factor 2 of the bin adds neighbouring lanes, a vector at a time.
+    while is_whole && boxes.bin.is_multiple_of(2) {
+        for tile in (0..tiles).step_by(2) {
+            let (low, high) = (sums[tile], if tile + 1 < tiles { sums[tile + 1] } else { zeros });
+            for (quantity, sum) in sums[tile / 2].iter_mut().enumerate() {
+                let (even, odd) = low[quantity].deinterleave(high[quantity]);
+                *sum = even + odd;
+            }
+        }
+        (boxes.bin, boxes.nodes) = (boxes.bin / 2, boxes.nodes.div_ceil(2));
+        tiles = tiles.div_ceil(2);
+    }
+    if boxes.bin == 1 && boxes.first == 0 {
+        return;
+    }
+    // No box lies before its own index, so each is read before its place is written.
+    for index in 0..boxes.count() {
+        let sum: [_; N] = std::array::from_fn(|quantity| {
+            boxes.range(index).map(|node| sums[node / V::LEN][quantity][node % V::LEN]).sum()
+        });
+        for (vector, sum) in sums[index / V::LEN].iter_mut().zip(sum) {
+            vector[index % V::LEN] = sum;
+        }
+    }
 }

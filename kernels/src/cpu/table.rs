@@ -1,8 +1,9 @@
 //! A real table in vectors, laid out for each direction in which a program reads it.
 
-use super::lanes::{Lanes, Real};
+use super::lanes::{Lanes, MAX_LANES, Real};
 use super::layout::{Direction, Layout, Strip, Strips};
 use super::memory::filled;
+use super::pack::transposed;
 use crate::error::Result;
 use crate::grid::Axis;
 use crate::term::Profile;
@@ -21,8 +22,9 @@ impl<V: Lanes> Table<V> {
         let strides = profile.strides(layout.sides);
         let offset = |axis: Axis, index: usize| index * strides[axis as usize];
         let direction = layout.contiguous();
+        let source = &profile.values[..];
         table.layouts[direction as usize] =
-            table.lay_out(like, layout, direction, offset, |at| Real::of(profile.values[at]))?;
+            table.lay_out(like, layout, direction, offset, source)?;
         Ok(table)
     }
 
@@ -39,9 +41,8 @@ impl<V: Lanes> Table<V> {
             axis if axis == contiguous.across => index / V::LEN * length * V::LEN + index % V::LEN,
             _ => index * tiles * length * V::LEN,
         };
-        let value = |at: usize| source[at / V::LEN][at % V::LEN];
         self.layouts[direction as usize] =
-            self.lay_out(source[0], layout, direction, offset, value)?;
+            self.lay_out(source[0], layout, direction, offset, &Vectors(source))?;
         Ok(())
     }
 
@@ -69,7 +70,7 @@ impl<V: Lanes> Table<V> {
         layout: &Layout,
         direction: Direction,
         offset: impl Fn(Axis, usize) -> usize,
-        value: impl Fn(usize) -> V::Element,
+        source: &(impl Source<V> + ?Sized),
     ) -> Result<Vec<V>> {
         let strips = layout.strips(direction);
         let [planes, mut tiles, mut length] = self.extents(&strips);
@@ -84,19 +85,21 @@ impl<V: Lanes> Table<V> {
             [(strips.fixed, planes), (strips.across, tiles * V::LEN), (strips.along, length)]
                 .map(|(axis, count)| offsets(axis, count));
         let mut vectors = filled(planes * tiles * length, like)?;
-        // Taking a few packs of each tile in turn keeps both ends of the copy in the cache.
-        for (vectors, plane) in vectors.chunks_exact_mut(tiles * length).zip(of_planes) {
-            for (block, of_packs) in of_packs.chunks(V::LEN).enumerate() {
-                for (strip, lanes) in
-                    vectors.chunks_exact_mut(length).zip(of_lanes.chunks_exact(V::LEN))
-                {
-                    for (vector, pack) in strip[block * V::LEN..].iter_mut().zip(of_packs) {
-                        (0..V::LEN)
-                            .for_each(|lane| vector[lane] = value(plane + pack + lanes[lane]));
+        like.vectorized(
+            #[inline(always)]
+            || {
+                // Taking a few packs of each tile in turn keeps both ends of the copy in the cache.
+                for (vectors, plane) in vectors.chunks_exact_mut(tiles * length).zip(of_planes) {
+                    for (block, packs) in of_packs.chunks(V::LEN).enumerate() {
+                        for (strip, lanes) in
+                            vectors.chunks_exact_mut(length).zip(of_lanes.chunks_exact(V::LEN))
+                        {
+                            fill(&mut strip[block * V::LEN..], source, plane, [packs, lanes]);
+                        }
                     }
                 }
-            }
-        }
+            },
+        );
         Ok(vectors)
     }
 
@@ -107,5 +110,66 @@ impl<V: Lanes> Table<V> {
         let [planes, tiles, length] = self.extents(strips);
         let index = strip.plane.min(planes - 1) * tiles + strip.tile.min(tiles - 1);
         (&self.layouts[strips.direction as usize][index * length..], length)
+    }
+}
+
+/// Values that a table is laid out from.
+trait Source<V: Lanes> {
+    fn value(&self, at: usize) -> V::Element;
+    /// The `V::LEN` neighbouring values that make up one tile of a line.
+    fn run(&self, like: V, at: usize) -> V;
+}
+
+impl<V: Lanes> Source<V> for [f64] {
+    #[inline(always)]
+    fn value(&self, at: usize) -> V::Element {
+        Real::of(self[at])
+    }
+
+    #[inline(always)]
+    fn run(&self, like: V, at: usize) -> V {
+        like.converted(&self[at..])
+    }
+}
+
+struct Vectors<'a, V>(&'a [V]);
+
+impl<V: Lanes> Source<V> for Vectors<'_, V> {
+    #[inline(always)]
+    fn value(&self, at: usize) -> V::Element {
+        self.0[at / V::LEN][at % V::LEN]
+    }
+
+    #[inline(always)]
+    fn run(&self, _: V, at: usize) -> V {
+        self.0[at / V::LEN]
+    }
+}
+
+/// Writes one vector for each of `packs`. A value is at `first`, plus the offsets of its pack and lane.
+#[inline(always)]
+fn fill<V: Lanes>(
+    vectors: &mut [V],
+    source: &(impl Source<V> + ?Sized),
+    first: usize,
+    [packs, lanes]: [&[usize]; 2],
+) {
+    let is_run = |offsets: &[usize]| {
+        offsets.len() == V::LEN && offsets.iter().zip(offsets[0]..).all(|(own, next)| *own == next)
+    };
+    if is_run(lanes) {
+        for (vector, pack) in vectors.iter_mut().zip(packs) {
+            *vector = source.run(*vector, first + pack + lanes[0]);
+        }
+    } else if is_run(packs) {
+        let mut rows = [vectors[0]; MAX_LANES];
+        for lane in 0..V::LEN {
+            rows[lane] = source.run(rows[lane], first + packs[0] + lanes[lane]);
+        }
+        vectors[..V::LEN].copy_from_slice(&transposed(rows)[..V::LEN]);
+    } else {
+        for (vector, pack) in vectors.iter_mut().zip(packs) {
+            (0..V::LEN).for_each(|lane| vector[lane] = source.value(first + pack + lanes[lane]));
+        }
     }
 }

@@ -88,7 +88,12 @@ impl<V: Lanes> Workers<V> {
         spread(&mut self.scratch, 0, &|worker, scratch| {
             for owner in (worker..workers).chain(0..worker) {
                 let (start, end) = (count * owner / workers, count * (owner + 1) / workers);
-                let claim = || Some(start + next[owner].0.fetch_add(1, Ordering::Relaxed));
+                let own = &next[owner].0;
+                // Looking first spares a share that is finished a write from every other thread.
+                let claim = || {
+                    let is_open = start + own.load(Ordering::Relaxed) < end;
+                    is_open.then(|| start + own.fetch_add(1, Ordering::Relaxed))
+                };
                 std::iter::from_fn(claim)
                     .take_while(|&index| index < end)
                     .for_each(|index| work(index, scratch));

@@ -42,6 +42,13 @@ pub struct ModeSearch {
     pub zero_modes: usize,
 }
 
+impl ModeSearch {
+    /// From 0 to 1, as the residual falls through its decades or the `count` modes converge.
+    pub fn progress(&self, count: usize) -> f64 {
+        (self.residual.ln() / TOLERANCE.ln()).max(self.found as f64 / count as f64).min(1.0)
+    }
+}
+
 impl Descent {
     /// The host keeps about this many fields in double precision, while it seeks `count` modes.
     pub fn fields_for_modes(count: usize) -> usize {
@@ -66,7 +73,7 @@ impl Descent {
         })?;
         let scale = arguments[0];
         let flat = (FLAT * self.options.energy_floor).max(100.0 * state.residual * state.scale);
-        let (mut flat, pool) = ((flat / scale).max(1e-8), backend.pool()?);
+        let (mut flat, pool) = ((flat / scale).max(1e-8), backend.pool());
         let mut hessian = Hessian::new(self.passes(), arguments)?;
         for change in symmetries {
             let pinning = curvature(&mut hessian, &change)?.abs() / scale;

@@ -1,5 +1,6 @@
 //! A device with one equation on it. Each table and program is built at its first use.
 
+mod axis_table;
 mod dipolar;
 mod ids;
 mod integrands;
@@ -13,11 +14,11 @@ mod transforms;
 
 use std::sync::Arc;
 
+pub(crate) use self::axis_table::AxisTable;
 pub(crate) use self::multipliers::Factor;
 use self::multipliers::Multipliers;
 pub(crate) use self::sequence::{LoadedProgram, Sequence};
 use self::store::{Key, Lifetime, Store};
-pub(crate) use self::tables::AxisTable;
 use crate::MAX_COMPONENTS;
 use crate::device::{Device, Pass, Uniforms};
 use crate::dynamics::Dynamics;

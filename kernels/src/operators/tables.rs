@@ -1,6 +1,7 @@
 //! The tables of coordinates and kinetic energies that programs read.
 
 use super::Operators;
+use super::axis_table::AxisTable;
 use super::store::{Key, Lifetime};
 use crate::dynamics::Dispersion;
 use crate::error::Result;
@@ -10,21 +11,6 @@ use crate::host_field::reserved;
 use crate::program::TableId;
 use crate::term::Profile;
 use crate::units::unit_for;
-
-/// A function of the nodes or modes of one axis. Modes are in the device's order.
-#[derive(Clone, Copy)]
-pub(crate) enum AxisTable {
-    /// In [`Operators::length_unit`].
-    Position,
-    /// [`Finger::fade`].
-    Fade,
-    /// In [`Multipliers::wavenumber_unit`](super::multipliers::Multipliers::wavenumber_unit).
-    Wavenumber,
-    /// 1 beyond 80% of the Nyquist wavenumber, and otherwise 0.
-    NearCutOff,
-    /// The index of the mode in FFT order.
-    Mode,
-}
 
 impl Operators {
     /// About the length of the box.

@@ -8,5 +8,6 @@ mod observing;
 mod open;
 mod problem;
 mod repeatable;
+mod slices;
 mod terms;
 mod textbook;

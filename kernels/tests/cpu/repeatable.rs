@@ -62,10 +62,12 @@ fn batches_and_observations_change_nothing() {
 fn batches_change_nothing_at_fourth_order() {
     let mut plain = Problem::noisy(&[32, 24]);
     plain.dynamics.order = Order::Fourth;
-    for problem in [plain.clone(), plain.clone().rotating(0.02), plain.with_full_dispersion(0.3)] {
+    let mut rotating = plain.clone().rotating(0.02);
+    rotating.dynamics.order = Order::FourthByComposition;
+    for problem in [plain.clone(), rotating, plain.with_full_dispersion(0.3)] {
         let (mut solver, batch) = (problem.solver(&cpu(), Precision::F64), problem.batch(5));
         assert!(solver.advance(&batch[..4]).is_err());
-        for batch in batch.chunks(2 * Order::Fourth.substeps().len()) {
+        for batch in batch.chunks(2 * problem.dynamics.order.substeps().len()) {
             solver.advance(batch).unwrap();
             solver.moments(&batch[0]).unwrap();
         }

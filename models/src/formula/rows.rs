@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super_hydro_kernels::{Axis, Grid, Op, angles};
+use super_hydro_kernels::{Axis, Grid, apply_along};
 
 use super::expression::{Expression, Node};
 use super::lattice::Lattice;
@@ -247,26 +247,5 @@ impl<'a> Rows<'a> {
             place += &format!(", where n = {}", significant(density, 4));
         }
         KeyError::not_finite(self.key, value, &place)
-    }
-}
-
-/// Gives each cheap operation a loop of its own, which the compiler vectorises.
-fn apply_along(op: Op, out: &mut [f64], [a, b, c]: [&[f64]; 3]) {
-    #[inline(always)]
-    fn each(op: Op, out: &mut [f64], [a, b, c]: [&[f64]; 3]) {
-        for (((out, a), b), c) in out.iter_mut().zip(a).zip(b).zip(c) {
-            *out = op.apply(*a, *b, *c);
-        }
-    }
-    match op {
-        Op::Add => each(Op::Add, out, [a, b, c]),
-        Op::Sub => each(Op::Sub, out, [a, b, c]),
-        Op::Mul => each(Op::Mul, out, [a, b, c]),
-        Op::Div => each(Op::Div, out, [a, b, c]),
-        Op::Neg => each(Op::Neg, out, [a, b, c]),
-        Op::Sqrt => each(Op::Sqrt, out, [a, b, c]),
-        Op::Max => each(Op::Max, out, [a, b, c]),
-        Op::Atan2 => angles(out, a, b),
-        _ => each(op, out, [a, b, c]),
     }
 }

@@ -121,6 +121,11 @@ impl Simulation {
         self.clocked.clock.dt
     }
 
+    /// The error that a user or the file accepts, if either has said.
+    pub fn tolerance(&self) -> Result<Option<f64>> {
+        self.compiled().settings.tolerance()
+    }
+
     /// The simulated time that a live simulation should cover in a second. 0 is full speed.
     pub fn speed(&self) -> f64 {
         self.equation.compiled.settings.number("speed")

@@ -121,7 +121,8 @@ pub(super) fn advance(simulation: &mut Simulation, most: u64, periods: &[f64]) -
         None => fit(simulation, &present, periods)?,
     };
     // The caller counted `most` in steps of another length.
-    let is_new = simulation.playing.stepping != before && super::trial(simulation).is_some();
+    let is_new =
+        (simulation.playing.stepping).is_some_and(|now| Some(now) != before && now.trial.is_some());
     let steps = if is_new { 1 } else { most }.min(landing.step.saturating_sub(simulation.steps()));
     let end = simulation.steps() + steps;
     while simulation.steps() < end {

@@ -119,19 +119,9 @@ impl Bench {
 
     /// Each frame is encoded too, and so is ready to send.
     pub fn volumes(&self, size: Size) -> Timings {
-        let start = |name| -> Result<Simulation, Failure> {
-            let numbers =
-                ["Nx", "Ny", "Nz", "cooling"].into_iter().zip(size.0.into_iter().chain([0]));
-            let values =
-                Vec::from_iter(numbers.map(|(name, value)| (name.into(), (value as f64).into())));
-            let model = Catalog::builtin().get(name)?;
-            Ok(Simulation::new(
-                &model,
-                &values,
-                &self.selector,
-                self.precision,
-                Options::default(),
-            )?)
+        let start = |name| {
+            let names = ["Nx", "Ny", "Nz", "cooling"].into_iter();
+            self.built_in(name, names.zip(size.0.into_iter().chain([0])))
         };
         let projection = Some(wire::Projection::Volume);
         let watched = |name| {
@@ -151,20 +141,11 @@ impl Bench {
         time_interleaved(cases, self.seconds)
     }
 
-    pub fn answers(&self, size: Size) -> Timings {
-        let catalog = Catalog::builtin();
-        let start = |name, values: &[_]| -> Result<Simulation, Failure> {
-            let model = catalog.get(name)?;
-            Ok(Simulation::new(&model, values, &self.selector, self.precision, Options::default())?)
-        };
-        let launch = || frame(&mut start(Catalog::DEFAULT, &[])?);
-        let [nx, ny] = if let &[nx, ny] = size.sides() { [nx, ny] } else { [1024; 2] };
-        let sides = [("Nx", nx), ("Ny", ny)];
+    /// The change, a step and a picture, beside a bare step.
+    pub fn slider(&self, size: Size) -> Timings {
         let slider = || {
-            let mut bucket = start(
-                "gpe.BECVortices",
-                &sides.map(|(name, side)| (name.into(), (side as f64).into())),
-            )?;
+            let sides = [("Nx", size.0[0]), ("Ny", size.0[1])];
+            let mut bucket = self.built_in("gpe.BECVortices", sides)?;
             let mut bumps = [3.0, 4.0].into_iter().cycle();
             Ok(repeating(move || {
                 bucket.set("bump_N", bumps.next().unwrap_or_default().into())?;
@@ -172,10 +153,18 @@ impl Bench {
                 frame(&mut bucket)
             }))
         };
-        let mut cases = vec![
-            Case::new("the default model's first frame", &self.meter, || Ok(repeating(launch)))?,
-            Case::new(&format!("a slider that reshapes a wall on {nx}×{ny}"), &self.meter, slider)?,
+        let bare = || Ok(stepping(self.bare(size, &self.selector)?));
+        let cases = vec![
+            Case::new("a bare step", &self.meter, bare)?,
+            Case::new("a slider that reshapes a wall, and its frame", &self.meter, slider)?,
         ];
+        time_interleaved(cases, self.seconds)
+    }
+
+    pub fn answers(&self) -> Timings {
+        let launch = || frame(&mut self.built_in(Catalog::DEFAULT, [])?);
+        let first = "the default model's first frame";
+        let mut cases = vec![Case::new(first, &self.meter, || Ok(repeating(launch)))?];
         for trap in workload::TRAPS {
             let minimise = || -> Result<usize, Failure> {
                 let (mut cloud, tolerance) =
@@ -196,6 +185,17 @@ impl Bench {
         meter: &'a Meter,
     ) -> Result<Case<'a>, Failure> {
         Case::new(&backend.description(), meter, || Ok(stepping(self.bare(size, backend)?)))
+    }
+
+    fn built_in<'a>(
+        &self,
+        name: &str,
+        numbers: impl IntoIterator<Item = (&'a str, usize)>,
+    ) -> Result<Simulation, Failure> {
+        let value = |(name, number): (&str, usize)| (name.into(), (number as f64).into());
+        let values = Vec::from_iter(numbers.into_iter().map(value));
+        let model = Catalog::builtin().get(name)?;
+        Ok(Simulation::new(&model, &values, &self.selector, self.precision, Options::default())?)
     }
 
     fn bare(&self, size: Size, backend: impl Into<Selector>) -> Result<Simulation, Failure> {

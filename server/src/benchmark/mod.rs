@@ -44,13 +44,16 @@ fn chosen_groups(request: &BenchRequest) -> Result<Vec<(String, Ratio, Timer)>, 
     let size = nearest(512);
     let volume = request.sizes.iter().copied().find(|size| size.sides().len() == 3);
     let volume = volume.unwrap_or(Size([64; 3]));
+    let plane = Some(nearest(1024)).filter(|size| size.sides().len() == 2);
+    let plane = plane.unwrap_or(Size([1024, 1024, 1]));
     groups.extend([
         (format!("Instruction sets on {size}"), Ratio::SpeedUp, on(size, Bench::instruction_sets)),
         (format!("Terms of the equation on {size}"), Ratio::Cost, on(size, Bench::terms)),
         (format!("Trajectories beside {size}"), Ratio::Cost, on(size, Bench::ensembles)),
         (format!("Watching {size}"), Ratio::Cost, on(size, Bench::watching)),
         (format!("A frame of {volume} with its lines"), Ratio::Cost, on(volume, Bench::volumes)),
-        ("Time to an answer".into(), Ratio::None, on(nearest(1024), Bench::answers)),
+        (format!("A slider on {plane}"), Ratio::Cost, on(plane, Bench::slider)),
+        ("Time to an answer".into(), Ratio::None, Box::new(Bench::answers)),
     ]);
     let text = request.only.as_deref().unwrap_or_default();
     let titles: Vec<_> = groups.iter().map(|(title, ..)| title.clone()).collect();

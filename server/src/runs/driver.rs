@@ -218,7 +218,8 @@ impl Driver {
             }
             stored.is_ok() && !interrupt::is_requested()
         };
-        let found = analysis::ground_state(simulation, GROUND_STATE_TOLERANCE, &mut report)?;
+        let tolerance = simulation.tolerance()?.unwrap_or(GROUND_STATE_TOLERANCE);
+        let found = analysis::ground_state(simulation, tolerance, &mut report)?;
         stored?;
         self.outcome.busy = busy + start.elapsed();
         self.outcome.ground_state = Some(found);

@@ -21,6 +21,7 @@ mod sandbox;
 mod snapshots;
 mod stages;
 mod terminal;
+mod tolerance;
 mod tracks;
 mod units;
 mod validate;

@@ -78,7 +78,7 @@ impl Samples for Slice<'_> {
     }
 }
 
-impl Samples for Vec<Complex64> {
+impl Samples for &[Complex64] {
     fn density(&self, index: usize) -> f64 {
         self[index].norm_sqr()
     }

@@ -10,6 +10,7 @@ mod editing;
 mod file_watcher;
 mod health;
 mod history;
+mod kept_modes;
 mod modes;
 mod observer;
 mod pace;
@@ -34,7 +35,7 @@ use super_hydro_models::stages::timeline;
 use super_hydro_models::{Projection, Simulation};
 
 use self::health::HealthMonitor;
-use self::modes::KeptModes;
+use self::kept_modes::KeptModes;
 pub use self::observer::Observer;
 use self::pace::Pace;
 pub use self::state::SessionState;

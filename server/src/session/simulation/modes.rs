@@ -1,69 +1,23 @@
 //! Finds a live simulation's Bogoliubov modes, on a copy in the background, and sets one ringing.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::PoisonError;
 
 use super_hydro_client::wire::{self, Code, Message};
-use super_hydro_kernels::{Grid, ModeSearch};
+use super_hydro_kernels::ModeSearch;
 use super_hydro_models::analysis::{self, Mode, Ringing};
-use super_hydro_models::{Result, Simulation, Wall, io};
+use super_hydro_models::{Result, Simulation, io};
 
 use super::LiveSimulation;
 use super::arrays;
-use super::disturbance::NEUTRAL_PARAMETERS;
+use super::kept_modes::{Equation, Found};
 use crate::recording::Action;
-use crate::session::convert::{self, ParameterValues};
+use crate::session::convert;
 use crate::session::error::SimulationError;
 use crate::session::factory::SimulationFactory;
 use crate::session::messages::Requester;
 
 const LARGEST_SHAPE: usize = 256;
 const USUAL_AMPLITUDE: f64 = 0.1;
-
-/// All that a stationary state and its modes depend on.
-#[derive(PartialEq)]
-struct Equation {
-    text: String,
-    grid: Grid,
-    values: ParameterValues,
-    walls: Vec<Wall>,
-}
-
-impl Equation {
-    fn of(simulation: &Simulation) -> Equation {
-        let mut values = simulation.values();
-        values
-            .retain(|(name, _)| name != "cooling" && !NEUTRAL_PARAMETERS.contains(&name.as_str()));
-        let (text, walls) = (simulation.model().text().into(), simulation.walls().into());
-        Equation { text, grid: simulation.grid(), values, walls }
-    }
-}
-
-struct Found {
-    equation: Equation,
-    frequencies: Vec<[f64; 2]>,
-    ringing: Ringing,
-}
-
-#[derive(Default)]
-pub struct KeptModes {
-    last: Option<Found>,
-    /// Where the background leaves its result, until the request is tried again.
-    arriving: Arc<Mutex<Option<(Found, wire::Modes)>>>,
-}
-
-impl KeptModes {
-    pub fn are_kept(&self) -> bool {
-        self.last.is_some()
-    }
-
-    pub fn frequencies(&self, simulation: &Simulation) -> Option<Vec<[f64; 2]>> {
-        self.of(simulation).map(|found| found.frequencies.clone())
-    }
-
-    fn of(&self, simulation: &Simulation) -> Option<&Found> {
-        self.last.as_ref().filter(|found| found.equation == Equation::of(simulation))
-    }
-}
 
 /// What to keep of the `modes` of the present state, and the reply that tells of them.
 fn found(
@@ -105,7 +59,7 @@ impl LiveSimulation {
         }
         let arriving = self.modes.arriving.clone();
         self.work_on_copy("modes", factory, move |copy, progress| {
-            let mut watch = |search: &ModeSearch| progress(search.found as f64 / count as f64);
+            let mut watch = |search: &ModeSearch| progress(search.progress(count));
             let modes = analysis::modes(copy, count, &mut watch)?;
             let result = found(copy, modes, shapes, has_arrays)?;
             *arriving.lock().unwrap_or_else(PoisonError::into_inner) = Some(result);

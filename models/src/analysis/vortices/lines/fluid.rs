@@ -23,7 +23,7 @@ pub(super) enum Enclosure {
 pub(super) struct Fluid {
     grid: Grid,
     /// Each plane of constant x starts a new word.
-    words: Vec<u64>,
+    pub words: Vec<u64>,
     words_in_a_plane: usize,
     /// The length of a ray along each axis, in spacings.
     pub reach: [f64; 3],
@@ -34,12 +34,11 @@ impl Fluid {
     pub fn new(grid: Grid, reach: f64) -> Fluid {
         let words_in_a_plane = (grid.ny * grid.nz).div_ceil(64);
         let reach = Axis::ALL.map(|axis| ray_length(reach / grid.spacing(axis), grid.side(axis)));
-        let words = Vec::with_capacity(grid.nx * words_in_a_plane);
-        Fluid { grid, words, words_in_a_plane, reach }
+        Fluid { grid, words: Vec::new(), words_in_a_plane, reach }
     }
 
-    /// Adds the next plane, from the marks of its nodes.
-    pub fn push(&mut self, marks: &[u8]) {
+    /// Adds the `words` of a plane, from the marks of its nodes.
+    pub fn push(words: &mut Vec<u64>, marks: &[u8]) {
         const LOW_BITS: u64 = 0x0101_0101_0101_0101;
         let word = |marks: &[u8; 64]| {
             marks.as_chunks().0.iter().enumerate().fold(0, |word, (byte, &eight)| {
@@ -49,9 +48,9 @@ impl Fluid {
             })
         };
         let (whole, rest) = marks.as_chunks();
-        self.words.extend(whole.iter().map(word));
+        words.extend(whole.iter().map(word));
         if !rest.is_empty() {
-            self.words.push(word(&std::array::from_fn(|at| *rest.get(at).unwrap_or(&EMPTY))));
+            words.push(word(&std::array::from_fn(|at| *rest.get(at).unwrap_or(&EMPTY))));
         }
     }
 
@@ -72,8 +71,11 @@ impl Fluid {
         let slopes = cell.slopes();
         let gradient = Axis::ALL.map(|axis| slopes[axis as usize] / self.grid.spacing(axis));
         // With this phase taken out, the gradients of the two parts are the core's principal axes.
-        let turn = gradient.iter().map(|slope| slope * slope).sum::<Complex64>().sqrt().conj();
-        let turn = if turn == Complex64::ZERO { Complex64::ONE } else { turn / turn.norm() };
+        let square = gradient.iter().map(|slope| slope * slope).sum::<Complex64>().conj();
+        // Either of these lies along a root of it, and the one that is taken suffers no cancellation.
+        let size = square.norm_sqr().sqrt();
+        let root = if square.re < 0.0 { (square - size) * Complex64::I } else { square + size };
+        let turn = if size == 0.0 { Complex64::ONE } else { root / root.norm_sqr().sqrt() };
         let gradient = gradient.map(|slope| slope * turn);
         let axes = [gradient.map(|slope| slope.re), gradient.map(|slope| slope.im)];
         let [steep, gentle] = axes.map(|axis| axis.iter().map(|x| x * x).sum::<f64>().sqrt());
@@ -103,7 +105,8 @@ impl Fluid {
             let [ix, iy, iz] = [0, 1, 2].map(|axis| {
                 let along = direction[axis] * self.reach[axis] * sample as f64 / count;
                 // Half a spacing leads to the middle of the cell, and half more rounds to a node.
-                ((lowest[axis] + sides[axis] + 1) as f64 + along) as usize % sides[axis]
+                let node = ((lowest[axis] + sides[axis] + 1) as f64 + along) as u32;
+                (node % sides[axis] as u32) as usize
             });
             let place = iy * self.grid.nz + iz;
             self.words[ix * self.words_in_a_plane + place / 64] >> (place % 64) & 1 == 1

@@ -1,18 +1,19 @@
 //! Follows the zero lines of ψ through a three-dimensional fluid.
 //!
-//! The field is read one plane of constant x at a time, and only one bit is kept for each node. A
+//! The field is read some planes of constant x at a time, and only one bit is kept for each node. A
 //! live view reads quantised pictures instead, so that the field stays on its device.
 
 mod cell;
 mod fluid;
 mod join;
 mod scan;
+mod slab;
 
-use num_complex::Complex64;
 use super_hydro_kernels::{Axis, Boxes, Grid, Image, ImageRequest};
 
 pub use self::join::VortexLine;
 use self::scan::Scan;
+use self::slab::Slab;
 use super::criteria::Criteria;
 use super::samples::{self, Quantised, Samples};
 use crate::observables::per;
@@ -27,19 +28,22 @@ pub fn vortex_lines(simulation: &mut Simulation) -> Result<Vec<VortexLine>> {
     if grid.dimensions < 3 {
         return Ok(Vec::new());
     }
-    let mut sums = vec![[0.0; 2]; simulation.components()];
-    simulation.solver().read(|component, _, slab| -> Result<()> {
-        let more = samples::density_sums(slab.iter().copied());
-        sums[component] = [0, 1].map(|power| sums[component][power] + more[power]);
-        Ok(())
-    })?;
-    let typical: Vec<f64> = sums.iter().map(|&[first, second]| per(second, first)).collect();
+    let (mut slab, mut typical) = (Slab::new(simulation), Vec::new());
+    for component in 0..simulation.components() {
+        let sums = slab.joined((simulation, component), |planes, slab| {
+            planes.map(|ix| samples::density_sums(slab.plane(ix).iter().copied())).collect()
+        })?;
+        let [first, second] = [0, 1].map(|power| sums.iter().map(|own| own[power]).sum());
+        typical.push(per(second, first));
+    }
     let mut lines = Vec::new();
     for (component, criteria) in Criteria::of(simulation, &typical, 0.0).into_iter().enumerate() {
-        let segments = Scan::new(grid, &step_inputs, criteria).segments(|ix| {
-            let mut plane = vec![Complex64::ZERO; grid.ny * grid.nz];
-            simulation.solver().read_slab(component, ix, &mut plane)?;
-            Ok(plane)
+        let mut scan = Scan::new(grid, &step_inputs, criteria);
+        scan.set_fluid(slab.joined((simulation, component), |planes, slab| {
+            scan.fluid_in(planes, |ix| slab.plane(ix))
+        })?);
+        let segments = slab.joined((simulation, component), |planes, slab| {
+            scan.segments(planes, |ix| slab.plane(ix))
         })?;
         lines.extend(join::lines(&grid, &segments, component));
     }
@@ -88,8 +92,11 @@ impl LinePictures {
             |(_, image): &(_, Image)| Quantised::new(image, *full_scale).typical_density();
         let (typical, mut lines) = (Vec::from_iter(self.0.iter().map(typical)), Vec::new());
         for (component, own) in Criteria::of(simulation, &typical, 0.0).into_iter().enumerate() {
-            let found = Scan::new(grid, &step_inputs, own).segments(|ix| Ok(plane(component, ix)));
-            lines.extend(join::lines(&grid, &found.unwrap_or_default(), component));
+            let (mut scan, backend) = (Scan::new(grid, &step_inputs, own), simulation.backend());
+            let read = |ix: usize| plane(component, ix % grid.nx);
+            scan.set_fluid(backend.joined(grid.nx, |planes| scan.fluid_in(planes, read)));
+            let found = backend.joined(grid.nx, |planes| scan.segments(planes, read));
+            lines.extend(join::lines(&grid, &found, component));
         }
         // A voxel lies at the middle of its nodes.
         let shift = Axis::ALL.map(|axis| own.spacing(axis) * (boxes.bin[0] - 1) as f64 / 2.0);

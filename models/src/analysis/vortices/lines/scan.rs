@@ -1,11 +1,12 @@
 //! Finds the stretches of zero line in each cell of one component, a plane of constant x at a time.
 
+use std::ops::Range;
+
 use super_hydro_kernels::{Axis, Grid, Node, StepInputs};
 
 use super::cell::Cell;
 use super::fluid::{Enclosure, Fluid};
 use super::join::Segment;
-use crate::Result;
 use crate::analysis::vortices::criteria::Criteria;
 use crate::analysis::vortices::samples::{EVERY_SIGN, OCCUPIED, Samples};
 use crate::analysis::vortices::zeros::noise_floor;
@@ -17,6 +18,8 @@ pub(super) struct Scan<'a> {
     step_inputs: &'a StepInputs,
     criteria: Criteria,
     fluid: Fluid,
+    /// The density of noise.
+    floor: f64,
 }
 
 struct Plane<S> {
@@ -27,34 +30,53 @@ struct Plane<S> {
 }
 
 impl<'a> Scan<'a> {
+    /// It knows of no fluid yet.
     pub fn new(grid: Grid, step_inputs: &'a StepInputs, criteria: Criteria) -> Self {
-        Scan { grid, step_inputs, criteria, fluid: Fluid::new(grid, criteria.reach) }
+        let fluid = Fluid::new(grid, criteria.reach);
+        let floor = noise_floor(criteria.fluid, &fluid.reach);
+        Scan { grid, step_inputs, criteria, fluid, floor }
     }
 
-    /// The segments in or near the fluid, in the order of their cells. `read` gives a plane.
-    pub fn segments<S: Samples>(
-        mut self,
-        mut read: impl FnMut(usize) -> Result<S>,
-    ) -> Result<Vec<Segment>> {
-        let Grid { nx, ny, nz, .. } = self.grid;
-        let (fluid, mut marks) = (self.criteria.fluid, vec![0; ny * nz]);
-        let floor = noise_floor(fluid, &self.fluid.reach);
-        for ix in 0..nx {
-            read(ix)?.mark(floor, fluid, &mut marks);
-            self.fluid.push(&marks);
+    /// Where the fluid is in these `planes`, for [`Scan::set_fluid`]. `read` gives a plane.
+    pub fn fluid_in<S: Samples>(
+        &self,
+        planes: Range<usize>,
+        read: impl Fn(usize) -> S,
+    ) -> Vec<u64> {
+        let (mut words, mut marks) = (Vec::new(), vec![0; self.grid.ny * self.grid.nz]);
+        for ix in planes {
+            read(ix).mark(self.floor, self.criteria.fluid, &mut marks);
+            Fluid::push(&mut words, &marks);
         }
-        let mut plane = |ix: usize| -> Result<Plane<S>> {
-            let values = read(ix)?;
-            values.mark(floor, fluid, &mut marks);
-            Ok(Plane { ix, values, marks: of_squares(&marks, nz) })
+        words
+    }
+
+    /// That of every plane, in order.
+    pub fn set_fluid(&mut self, words: Vec<u64>) {
+        self.fluid.words = words;
+    }
+
+    /// The segments in or near the fluid that lie above these `planes`, in the order of their cells.
+    /// It reads the plane after them too, which may have the index `nx`.
+    pub fn segments<S: Samples>(
+        &self,
+        planes: Range<usize>,
+        read: impl Fn(usize) -> S,
+    ) -> Vec<Segment> {
+        let Grid { ny, nz, .. } = self.grid;
+        let mut marks = vec![0; ny * nz];
+        let mut plane = |ix: usize| {
+            let values = read(ix);
+            values.mark(self.floor, self.criteria.fluid, &mut marks);
+            Plane { ix, values, marks: of_squares(&marks, nz) }
         };
         let (mut last, mut segments) = (None::<Plane<S>>, Vec::new());
-        for ix in (0..nx).filter(|&ix| self.fluid.is_near_plane(ix)) {
-            let lower = last.take().filter(|last| last.ix == ix).map_or_else(|| plane(ix), Ok)?;
-            let upper = last.insert(plane((ix + 1) % nx)?);
+        for ix in planes.filter(|&ix| self.fluid.is_near_plane(ix)) {
+            let lower = last.take().filter(|last| last.ix == ix).unwrap_or_else(|| plane(ix));
+            let upper = last.insert(plane(ix + 1));
             self.add_layer([&lower, upper], &mut segments);
         }
-        Ok(segments)
+        segments
     }
 
     /// Adds the segments between two neighbouring planes.
