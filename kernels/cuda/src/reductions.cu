@@ -9,7 +9,7 @@ struct Total {
 // One block for each sum.
 INLINE void total(const Total& job) {
   const WarpSums warps(0, 1);
-  warps.add(0, add_share(job.partials, blockIdx.x, blockDim.x));
+  warps.add(0, add_share(job.partials, blockIdx.x, threadIdx.x, blockDim.x), threadIdx.x);
   __syncthreads();
   if (threadIdx.x == 0) job.sums[blockIdx.x] = warps.total(0, blockDim.x);
 }

@@ -4,7 +4,7 @@
 
 #include "pass.cuh"
 
-// So many threads add the partial sums, whatever the size of the block, which is never smaller.
+// The partial sums are added in so many shares, whatever the size of the block.
 constexpr int ADDERS = 128;
 
 // The start of every block's shared memory.
@@ -37,9 +37,10 @@ struct WarpSums {
 
   INLINE double* of_this_warp() const { return values + threadIdx.x / WARP * sums; }
 
-  INLINE void add(int sum, double value) const {
+  // A small block's thread may stand for several, of which `thread` is one.
+  INLINE void add(int sum, double value, unsigned thread) const {
     value = add_lanes(value, WARP);
-    if (threadIdx.x % WARP == 0) of_this_warp()[sum] = value;
+    if (thread % WARP == 0) values[thread / WARP * sums + sum] = value;
   }
 
   INLINE double total(int sum, int threads) const {
@@ -51,11 +52,11 @@ struct WarpSums {
 };
 
 // One thread's share of a sum, of which there are `threads` shares.
-INLINE double add_share(Partials partials, int sum, int threads) {
+INLINE double add_share(Partials partials, int sum, unsigned thread, int threads) {
   const double* values = partials.values + Offset(sum) * partials.blocks;
   double share = 0;
 #pragma unroll 4
-  for (int index = threadIdx.x; index < partials.blocks; index += threads) share += values[index];
+  for (int index = thread; index < partials.blocks; index += threads) share += values[index];
   return share;
 }
 
@@ -63,9 +64,12 @@ INLINE double add_share(Partials partials, int sum, int threads) {
 // this, and may read the header's gains after its next barrier.
 INLINE void tally(const Tally& job, unsigned warp_sums) {
   const WarpSums warps(warp_sums, job.partials.sums);
-  if (threadIdx.x < ADDERS) {
 #pragma unroll 1
-    for (int sum = 0; sum < warps.sums; sum++) warps.add(sum, add_share(job.partials, sum, ADDERS));
+  for (unsigned adder = threadIdx.x; adder < ADDERS; adder += blockDim.x) {
+#pragma unroll 1
+    for (int sum = 0; sum < warps.sums; sum++) {
+      warps.add(sum, add_share(job.partials, sum, adder, ADDERS), adder);
+    }
   }
   __syncthreads();
   const int own = threadIdx.x, count = job.components;

@@ -10,8 +10,10 @@ use super::ptx;
 use crate::precision::Precision;
 
 pub const WARP: usize = 32;
-/// `ADDERS` in sums.cuh.
+/// `ADDERS` in sums.cuh. A block has fewer only where that spreads a small grid over the card.
 pub const MIN_THREADS: usize = 128;
+/// About one for each multiprocessor of a large card.
+const ENOUGH_BLOCKS: usize = 128;
 /// Up to this many partial sums, every block of the next step adds them. More take a launch.
 pub const MOST_PARTIALS: usize = 2048;
 /// The points of a tile that keep one thread of the mixed kernel busy.
@@ -117,7 +119,8 @@ impl Job {
     /// A block for each group of `lines`, with a tile of so many `values` in shared memory.
     fn blocks(&self, lines: usize, threads: usize, values: usize) -> Option<BlockShape> {
         let warp_sums = HEADER_BYTES + values * self.complex_bytes();
-        let shared_bytes = warp_sums + self.sums * threads / WARP * size_of::<f64>();
+        let shared_bytes =
+            warp_sums + self.sums * threads.max(MIN_THREADS) / WARP * size_of::<f64>();
         let launch = Launch {
             blocks: self.lines.div_ceil(lines),
             layers: self.layers,
@@ -131,7 +134,11 @@ impl Job {
     fn fused(&self, layout: Layout, max_threads: usize) -> Option<BlockShape> {
         let threads_per_line = layout.threads * self.channels;
         let whole_warps = WARP >> threads_per_line.trailing_zeros().min(WARP.ilog2());
-        let fewest = MIN_THREADS.div_ceil(threads_per_line).next_power_of_two().max(whole_warps);
+        let lines_for = |threads: usize| threads.div_ceil(threads_per_line).next_power_of_two();
+        let to_spread = 1 << (self.lines * self.layers / ENOUGH_BLOCKS).max(1).ilog2();
+        // Each sum needs a thread to store it.
+        let fewest =
+            lines_for(MIN_THREADS).min(to_spread).max(lines_for(self.sums)).max(whole_warps);
         let to_coalesce = if self.rows { 1 } else { self.sector_lines() };
         let most = (SHARING_THREADS / threads_per_line).max(2 * to_coalesce);
         let for_few_blocks = self.lines.div_ceil(MOST_PARTIALS).next_power_of_two();
@@ -236,11 +243,19 @@ mod tests {
                     for BlockShape { launch, .. } in job.shape(&kind).into_iter().chain([pointwise])
                     {
                         let Launch { blocks, threads, shared_bytes: used, .. } = launch;
-                        assert!(threads >= MIN_THREADS && threads % WARP == 0, "{job:?}");
+                        assert!(threads >= sums.max(WARP) && threads % WARP == 0, "{job:?}");
                         assert!(blocks > 0 && threads <= 1024 && used <= shared_bytes, "{job:?}");
                     }
                 }
             }
+        }
+    }
+
+    #[test]
+    fn a_small_grid_is_spread_as_far_as_whole_sectors_allow() {
+        for (side, rows, blocks) in [(256, true, 128), (256, false, 64), (512, false, 128)] {
+            let job = Job { rows, ..job(side, side, Precision::F32, H100_SHARED_BYTES) };
+            assert_eq!(job.shape(&job.fastest()).unwrap().launch.blocks, blocks, "{side}");
         }
     }
 

@@ -27,7 +27,8 @@ fn operations_along_slices_are_as_exact_as_their_operands() {
                     Op::SmoothStep => 2.0,
                     _ => exact.abs(),
                 };
-                let is_near = (found - exact).abs() <= 4.0 * f64::EPSILON * scale.max(f64::MIN_POSITIVE);
+                let is_near =
+                    (found - exact).abs() <= 4.0 * f64::EPSILON * scale.max(f64::MIN_POSITIVE);
                 assert!(is_near || found.is_nan() && exact.is_nan(), "{op:?} {a} {b}: {found}");
             }
         }

@@ -29,7 +29,7 @@ fn its_choice_is_reported_and_repeats_on_any_number_of_threads() {
     for other in ["two", "again"] {
         assert!(sandbox.bytes(&format!("{other}/psi.npy")) == sandbox.bytes("one/psi.npy"));
     }
-    sandbox.refuses("run swing.toml --time 1 --set tolerance=2 --out no", &["such as 1e-6"]);
+    sandbox.refuses("run swing.toml --time 1 --set tolerance=2 --out no", &["0.1 or less"]);
 }
 
 #[test]
