@@ -98,12 +98,17 @@ def ground_state(options: argparse.Namespace, folder: Path) -> None:
     """Imaginary time gets the longest step and the fewest steps that will do, and no bill for
     the search."""
     sphere = Sphere((64, 64, 64), "f64", dx=14 / 64)
-    flags = ["--ground-state", "--backend=cpu", "--threads=1", "--set=Nx=64"]
+    usual = ["--ground-state", "--backend=cpu", "--threads=1", "--set=Nx=64"]
     model = solvers.MODELS / "sphere.toml"
-    seconds = min(timed_run(options.binary, model, folder, flags) for _ in range(TURNS))
-    summary = json.loads((folder / "out/summary.json").read_text())
-    least = sphere.energy(np.load(folder / "out/psi.npy"))
-    rows = [("super_hydro, `--ground-state`", summary["ground_state"]["iterations"], seconds)]
+    rows, energies = [], []
+    for flags, name in [(["--set=tolerance=1e-4"], "`tolerance=1e-4`"), ([], "to full precision")]:
+        seconds = min(timed_run(options.binary, model, folder, usual + flags) for _ in range(TURNS))
+        summary = json.loads((folder / "out/summary.json").read_text())
+        rows.append((f"super_hydro, {name}", summary["ground_state"]["iterations"], seconds))
+        energies.append(sphere.energy(np.load(folder / "out/psi.npy")))
+    rough, least = energies
+    if not abs(rough / least - 1) < ERROR:
+        raise SystemExit(f"With a tolerance, the energy is {rough} in place of {least}.")
     for dt in (0.008 * 0.7**power for power in range(10)):
         peer = solvers.Fftw(replace(sphere, dt=dt), options.libraries)
 
