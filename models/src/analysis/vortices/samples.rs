@@ -21,9 +21,20 @@ pub(super) trait Samples {
 /// A cell can hold a zero only if its corners have all these marks between them.
 pub(super) const EVERY_SIGN: u8 = 0b1111;
 /// Above the floor of noise.
-pub(super) const OCCUPIED: u8 = 1 << 4;
+const OCCUPIED: u8 = 1 << 4;
 /// Too thin to be fluid.
 pub(super) const EMPTY: u8 = 1 << 5;
+/// The marks of a cell that is worth a look.
+pub(super) const WANTED: u8 = EVERY_SIGN | OCCUPIED;
+
+/// The places of the `flags` that are not 0. Nearly all are, so it skips them in runs.
+pub(super) fn set_places(flags: &[u8]) -> impl Iterator<Item = usize> {
+    const RUN: usize = 16;
+    let (runs, rest) = flags.as_chunks::<RUN>();
+    let busy = runs.iter().enumerate().filter(|(_, run)| **run != [0; RUN]);
+    let places = busy.flat_map(|(run, _)| run * RUN..(run + 1) * RUN);
+    places.chain(flags.len() - rest.len()..flags.len()).filter(|&place| flags[place] != 0)
+}
 
 fn marks(is_left: bool, is_below: bool, is_occupied: bool, is_empty: bool) -> u8 {
     let signs = (1 + u8::from(is_left)) | (4 + 4 * u8::from(is_below));

@@ -6,7 +6,7 @@ use num_complex::Complex64;
 use super_hydro_kernels::{Axis, Grid};
 
 use super::cores::{CORE, Core, UNRESOLVED};
-use super::samples::{EMPTY, EVERY_SIGN, OCCUPIED, Samples};
+use super::samples::{EMPTY, EVERY_SIGN, Samples, WANTED, set_places};
 
 /// Below this ratio of its axes, a core is a stretch of a dark soliton, where noise makes zeros.
 pub(super) const FLATTEST_CORE: f64 = 0.04;
@@ -50,7 +50,6 @@ impl<'a, S: Samples> Finder<'a, S> {
 
     /// The zeros that are not deep in emptiness.
     pub fn scan(&self) -> Vec<Zero> {
-        const WANTED: u8 = EVERY_SIGN | OCCUPIED;
         let [nx, ny] = self.size;
         let row = |ix: usize| &self.marks[ix % nx * ny..][..ny];
         let (mut zeros, mut edges, mut cells) = (Vec::new(), vec![0; ny + 1], vec![0; ny]);
@@ -60,12 +59,9 @@ impl<'a, S: Samples> Finder<'a, S> {
             }
             edges[ny] = edges[0];
             for (cell, (below, above)) in cells.iter_mut().zip(edges.iter().zip(&edges[1..])) {
-                *cell = (below | above) & WANTED;
+                *cell = u8::from((below | above) & WANTED == WANTED);
             }
-            if cells.contains(&WANTED) {
-                let likely = (0..ny).filter(|&iy| cells[iy] == WANTED);
-                zeros.extend(likely.filter_map(|iy| self.zero_in([ix, iy])));
-            }
+            zeros.extend(set_places(&cells).filter_map(|iy| self.zero_in([ix, iy])));
         }
         zeros
     }

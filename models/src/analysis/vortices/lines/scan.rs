@@ -8,10 +8,8 @@ use super::cell::Cell;
 use super::fluid::{Enclosure, Fluid};
 use super::join::Segment;
 use crate::analysis::vortices::criteria::Criteria;
-use crate::analysis::vortices::samples::{EVERY_SIGN, OCCUPIED, Samples};
+use crate::analysis::vortices::samples::{Samples, WANTED, set_places};
 use crate::analysis::vortices::zeros::noise_floor;
-
-const WANTED: u8 = EVERY_SIGN | OCCUPIED;
 
 pub(super) struct Scan<'a> {
     grid: Grid,
@@ -81,22 +79,16 @@ impl<'a> Scan<'a> {
 
     /// Adds the segments between two neighbouring planes.
     fn add_layer<S: Samples>(&self, planes: [&Plane<S>; 2], segments: &mut Vec<Segment>) {
-        const RUN: usize = 32;
         let Grid { ny, nz, .. } = self.grid;
         let pairs = planes[0].marks.iter().zip(&planes[1].marks);
-        let mut likely: Vec<u8> =
-            pairs.map(|(a, b)| u8::from((a | b) & WANTED == WANTED)).collect();
-        likely.resize(likely.len().next_multiple_of(RUN), 0);
-        let runs = likely.as_chunks::<RUN>().0.iter().enumerate();
-        for (run, _) in runs.filter(|(_, cells)| **cells != [0; RUN]) {
-            for place in (run * RUN..).take(RUN).filter(|&place| likely[place] != 0) {
-                let (iy, iz) = (place / nz, place % nz);
-                let (rows, heights) = ([iy * nz, (iy + 1) % ny * nz], [iz, (iz + 1) % nz]);
-                let value = |corner: usize| {
-                    planes[corner & 1].values.value(rows[corner >> 1 & 1] + heights[corner >> 2])
-                };
-                self.add_cell([planes[0].ix, iy, iz], &Cell(std::array::from_fn(value)), segments);
-            }
+        let likely: Vec<u8> = pairs.map(|(a, b)| u8::from((a | b) & WANTED == WANTED)).collect();
+        for place in set_places(&likely) {
+            let (iy, iz) = (place / nz, place % nz);
+            let (rows, heights) = ([iy * nz, (iy + 1) % ny * nz], [iz, (iz + 1) % nz]);
+            let value = |corner: usize| {
+                planes[corner & 1].values.value(rows[corner >> 1 & 1] + heights[corner >> 2])
+            };
+            self.add_cell([planes[0].ix, iy, iz], &Cell(std::array::from_fn(value)), segments);
         }
     }
 
