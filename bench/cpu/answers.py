@@ -18,6 +18,7 @@ from xmds import Xmds
 
 ERROR = 1e-8
 TURNS = 3
+SEARCHES = 6
 QUENCH = Problem((64, 64, 64), "f64", smooth=True)
 DURATION = 4.0
 # A stored run with these defaults keeps Suzuki's composition.
@@ -48,10 +49,17 @@ def quench(options: argparse.Namespace, folder: Path) -> None:
     truth, _ = ours(None)(600)
     rows = []
     for name, solve in solves.items():
-        steps = 80
         # The error goes nearly as the fourth power of the step.
-        while not 0.85 < (share := distance(solve(steps)[0], truth) / ERROR) <= 1:
-            steps = max(steps + (share > 1), round(steps * (share / 0.93) ** 0.25))
+        steps, enough = 80, []
+        for _ in range(SEARCHES):
+            share = distance(solve(steps)[0], truth) / ERROR
+            enough += [steps] * (share <= 1)
+            if 0.8 < share <= 1:
+                break
+            steps = math.ceil(steps * (share / 0.93) ** 0.25)
+        if not enough:
+            raise SystemExit(f"{name} does not reach an error of {ERROR:g}.")
+        steps = min(enough)
         rows.append((name, steps, min(solve(steps)[1] for _ in range(TURNS))))
     table(f"A quench on 64³ to an error of {ERROR:g} in ψ", rows)
 

@@ -9,9 +9,9 @@ use crate::process::{Home, Listening, joined};
 use crate::viewer::{Seen, view};
 use crate::{Verdict, span, throttle};
 
-fn serve(home: &Home, model: &str, side: usize) -> Listening {
+fn serve(home: &Home, model: &str, side: usize, more: &str) -> Listening {
     let sides = format!("--set Nx={side} --set Ny={side} --set Nz={side}");
-    home.listen(&format!("server --port 0 --precision f32 --model {model} {sides}"))
+    home.listen(&format!("server --port 0 --precision f32 --model {model} {sides} {more}"))
 }
 
 async fn watch(address: SocketAddr) -> (String, Seen) {
@@ -28,13 +28,14 @@ async fn watch(address: SocketAddr) -> (String, Seen) {
 }
 
 pub async fn ring(home: &Home) -> Verdict {
-    let server = serve(home, "gpe.VortexRing", 64);
+    let server = serve(home, "gpe.VortexRing", 64, "");
     let (measured, seen) = watch(server.address).await;
     (measured, seen.fps >= 30.0 && seen.width == 64 && seen.line_points > 0)
 }
 
 pub async fn slow_link(home: &Home, model: &str) -> Verdict {
-    let server = serve(home, model, 128);
+    // This pace is one that two cores keep up with, on so large a grid.
+    let server = serve(home, model, 128, "--set speed=4");
     let address = throttle::start(server.address, 20.0, Duration::from_millis(50)).await;
     let (measured, seen) = watch(address).await;
     (measured, seen.fps >= 20.0 && seen.width >= 48 && seen.line_points > 0)

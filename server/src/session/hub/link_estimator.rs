@@ -14,12 +14,14 @@ const SLOW_FRAME_TIME: f64 = 0.075;
 const SMALL_SIDE: usize = 160;
 const SMALLEST_SIDE: usize = 64;
 /// The same for a volume, whose camera does not wait for frames: over 20 a second until it is small.
-const VOLUME_FRAME_TIME: f64 = 0.04;
+const VOLUME_FRAME_TIME: f64 = 0.043;
 const STILL_VOLUME_TIME: f64 = 0.5;
+/// However well they shrink, more bytes than this take too long to deflate and inflate in each frame.
+const MOST_DEFLATED: usize = 1 << 20;
 const SMALL_VOLUME: usize = 48;
 const SMALLEST_VOLUME: usize = 16;
 /// The low bits that a volume may drop, each with about the share of its bytes that is then left.
-const DROPPED_BITS: [(u8, f64); 3] = [(0, 1.0), (2, 0.6), (3, 0.45)];
+const DROPPED_BITS: [(u8, f64); 4] = [(0, 1.0), (2, 0.6), (3, 0.45), (4, 0.3)];
 /// The share of the link that frames use.
 const LOAD: f64 = 0.88;
 /// A better picture must fit with this much to spare, or the size would flicker.
@@ -115,10 +117,10 @@ impl LinkEstimator {
         keep_last(&mut self.round_trips, seconds, ROUND_TRIP_SAMPLES);
     }
 
-    /// `tick` is how much later than it could have been the frame may have been sent.
-    pub fn note_sent(&mut self, frame: u64, bytes: usize, now: f64, tick: f64) {
+    /// `late` is how much later than it could have been the frame may have been sent.
+    pub fn note_sent(&mut self, frame: u64, bytes: usize, now: f64, late: f64) {
         self.in_flight.push_back(SentFrame { frame, sent: now, bytes });
-        self.free_at = self.free_at.max(now - tick) + bytes as f64 * self.cost() / LOAD;
+        self.free_at = self.free_at.max(now - late) + bytes as f64 * self.cost() / LOAD;
     }
 
     pub fn note_quality(
@@ -175,7 +177,10 @@ impl LinkEstimator {
         if fits(quality, period) {
             return quality;
         } else if demand.is_volume {
-            return self.volume_quality(demand, if still { STILL_VOLUME_TIME } else { period });
+            return match still {
+                true => self.volume_quality(demand, STILL_VOLUME_TIME, usize::MAX),
+                false => self.volume_quality(demand, period, MOST_DEFLATED),
+            };
         }
         quality.depth = if demand.can_inflate { Depth::DEFLATED } else { Depth::Byte };
         for bin in COARSENING.map(|factor| factor * demand.bin).into_iter().skip(1) {
@@ -192,11 +197,16 @@ impl LinkEstimator {
         quality
     }
 
-    /// A volume gives up levels of density before it gives up voxels. It may always take `allowed`.
-    fn volume_quality(&self, demand: &Demand, allowed: f64) -> Quality {
+    /// A volume gives up levels of density before it gives up voxels. It may always take `allowed`,
+    /// and has at most so many bytes before it is deflated.
+    fn volume_quality(&self, demand: &Demand, allowed: f64, most_bytes: usize) -> Quality {
         let deflated = DROPPED_BITS.map(|(dropped_bits, _)| Depth::Deflated { dropped_bits });
         let depths = if demand.can_inflate { &deflated[..] } else { &[Depth::Byte] };
-        let mut bin = demand.bin;
+        let is_small = |&bin: &usize| {
+            let bytes = demand.plain_bytes(Quality { bin, depth: Depth::Byte });
+            bytes <= most_bytes || demand.side(bin) <= SMALL_VOLUME
+        };
+        let mut bin = (demand.bin..).find(is_small).unwrap_or(demand.bin);
         loop {
             let budget =
                 if demand.side(bin) < SMALL_VOLUME { SLOW_FRAME_TIME } else { VOLUME_FRAME_TIME };

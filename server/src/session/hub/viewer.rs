@@ -34,6 +34,9 @@ const OBSERVABLES_RATE: f64 = 5.0;
 const SPECTRA_RATE: f64 = 1.0;
 const MOMENTUM_RATE: f64 = 15.0;
 const CONGESTED_MOMENTUM_RATE: f64 = 4.0;
+/// A frame is asked for early by the time that the last one took to make, up to so many seconds. The
+/// link then carries one while the next is made.
+const LONGEST_PREPARATION: f64 = 0.03;
 
 /// What a client is about to be sent.
 #[derive(Debug, Clone)]
@@ -55,6 +58,7 @@ pub struct Viewer {
     /// The version of the simulation in the last frame sent.
     seen: u64,
     want: Option<DueFrame>,
+    wanted_at: f64,
     /// The count of each [`Feed`] when it was last served.
     periods: [Option<u64>; FEEDS],
 }
@@ -105,6 +109,9 @@ impl Viewer {
         model: &Model,
         clock: Clock,
     ) {
+        if self.want.is_none() {
+            self.wanted_at = clock.now;
+        }
         self.want = self.due(state, model, clock);
         let Some(want) = &self.want else { return };
         let request =
@@ -194,7 +201,7 @@ impl Viewer {
             number,
             messages.iter().map(Bytes::len).sum(),
             clock.now,
-            1.0 / clock.fps,
+            1.0 / clock.fps + (clock.now - self.wanted_at).min(LONGEST_PREPARATION),
         );
         (self.seen, self.want) = (version, None);
         messages

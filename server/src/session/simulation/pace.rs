@@ -17,6 +17,8 @@ pub struct Pace {
     last: Instant,
     /// Steps that the clock calls for.
     owed: f64,
+    /// Those that it can owe and still make up for.
+    slack: f64,
     /// The steps that fit in a slice.
     batch: f64,
     /// Seconds that observing may still take.
@@ -28,7 +30,15 @@ pub struct Pace {
 impl Pace {
     pub fn new(now: Instant) -> Pace {
         let allowance = OBSERVING_BURST;
-        Pace { last: now, owed: 0.0, batch: 1.0, allowance, counted: (now, 0), rate: 0.0 }
+        Pace {
+            last: now,
+            owed: 0.0,
+            slack: 0.0,
+            batch: 1.0,
+            allowance,
+            counted: (now, 0),
+            rate: 0.0,
+        }
     }
 
     /// The steps to take now, to keep to `wanted` steps a second. That may be 0 or infinity.
@@ -40,6 +50,7 @@ impl Pace {
         } else {
             f64::INFINITY
         };
+        self.slack = if wanted.is_finite() { CATCH_UP / 2.0 * wanted } else { 0.0 };
         if wanted == 0.0 {
             self.owed = 0.0;
         }
@@ -59,12 +70,16 @@ impl Pace {
         self.owed >= 1.0
     }
 
+    fn is_short_of_time(&self) -> bool {
+        self.owed >= 1.0 + self.slack
+    }
+
     pub fn may_observe(&self) -> bool {
-        !self.is_behind() || self.allowance > 0.0
+        !self.is_short_of_time() || self.allowance > 0.0
     }
 
     pub fn observed(&mut self, took: Duration) {
-        if self.is_behind() {
+        if self.is_short_of_time() {
             // One long stall, as when the machine sleeps, must not stop the pictures for longer.
             self.allowance -= took.as_secs_f64().min(1.0);
         }
@@ -127,6 +142,23 @@ mod tests {
         let mut pace = Pace::new(start);
         pace.steps_due(start + Duration::from_secs(3600), 100.0);
         assert_eq!(pace.owed, 11.0);
+    }
+
+    #[test]
+    fn observing_may_take_all_the_time_that_the_steps_leave() {
+        let start = Instant::now();
+        let (mut now, mut pace, mut steps, mut looks) = (start, Pace::new(start), 0, 0);
+        let [step, look] = [3, 20].map(Duration::from_millis);
+        while now - start < Duration::from_secs(10) {
+            let due = pace.steps_due(now, 100.0);
+            pace.stepped(due, step * due as u32);
+            (now, steps) = (now + step * due as u32, steps + due);
+            if pace.may_observe() {
+                pace.observed(look);
+                (now, looks) = (now + look, looks + 1);
+            }
+        }
+        assert!(steps > 980 && looks > 340, "{steps} steps, {looks} looks");
     }
 
     #[test]
