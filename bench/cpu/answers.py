@@ -18,7 +18,7 @@ from xmds import Xmds
 
 ERROR = 1e-8
 TURNS = 3
-SEARCHES = 6
+MOST_STEPS = 640
 QUENCH = Problem((64, 64, 64), "f64", smooth=True)
 DURATION = 4.0
 # A stored run with these defaults keeps Suzuki's composition.
@@ -46,20 +46,20 @@ def quench(options: argparse.Namespace, folder: Path) -> None:
         "super_hydro, Suzuki's composition": ours(folder / "run.toml"),
         "XMDS2, RK4 in the interaction picture": lambda steps: xmds(steps, DURATION),
     }
-    truth, _ = ours(None)(600)
+    truth, _ = ours(None)(MOST_STEPS)
     rows = []
     for name, solve in solves.items():
-        # The error goes nearly as the fourth power of the step.
-        steps, enough = 80, []
-        for _ in range(SEARCHES):
-            share = distance(solve(steps)[0], truth) / ERROR
-            enough += [steps] * (share <= 1)
-            if 0.8 < share <= 1:
-                break
-            steps = math.ceil(steps * (share / 0.93) ** 0.25)
-        if not enough:
+
+        def is_enough(steps: int, solve: solvers.Solve = solve) -> bool:
+            try:
+                return distance(solve(steps)[0], truth) <= ERROR
+            except SystemExit as refusal:
+                if "unstable_dt" not in str(refusal):
+                    raise
+                return False
+
+        if not (steps := fewest(is_enough, MOST_STEPS)):
             raise SystemExit(f"{name} does not reach an error of {ERROR:g}.")
-        steps = min(enough)
         rows.append((name, steps, min(solve(steps)[1] for _ in range(TURNS))))
     table(f"A quench on 64³ to an error of {ERROR:g} in ψ", rows)
 

@@ -29,6 +29,8 @@ def counted(binary: Path, model: str, grid: tuple[int, ...], steps: int) -> Coun
         command += ["--sample-every", "1000", "--backend=cuda", "--precision=f32"]
         command += [f"--set=N{axis}={side}" for axis, side in zip("xyz", grid, strict=False)]
         settings = {"HOME": folder, "STAND_IN_COUNTING": "1", "STAND_IN_REPORT": "report"}
+        # So few lines would be spread more thinly over the blocks than those of a whole grid.
+        settings["HYDRO_CUDA_LINES"] = "4"
         subprocess.run(
             command, cwd=folder, env=os.environ | settings, check=True, capture_output=True
         )

@@ -21,7 +21,7 @@ const MOST_DEFLATED: usize = 1 << 20;
 const SMALL_VOLUME: usize = 48;
 const SMALLEST_VOLUME: usize = 16;
 /// The low bits that a volume may drop, each with about the share of its bytes that is then left.
-const DROPPED_BITS: [(u8, f64); 4] = [(0, 1.0), (2, 0.6), (3, 0.45), (4, 0.3)];
+const DROPPED_BITS: [(u8, f64); 4] = [(0, 1.0), (2, 0.65), (3, 0.52), (4, 0.42)];
 /// The share of the link that frames use.
 const LOAD: f64 = 0.88;
 /// A better picture must fit with this much to spare, or the size would flicker.
