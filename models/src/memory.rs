@@ -1,6 +1,6 @@
 //! Estimates memory, and refuses a grid that this process cannot hold before any of it is allocated.
 
-use super_hydro_kernels::{Axis, Backend, Descent, Grid, Precision, Workload};
+use super_hydro_kernels::{Axis, Backend, Descent, Grid, HostField, Precision, Workload};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::compile::CompiledModel;
@@ -16,7 +16,8 @@ const ADVISED_SHARE: f64 = 0.97;
 pub enum MemoryUse {
     /// A simulation with its diagnostics and outputs. A solver on a GPU keeps its own arrays there.
     /// The host builds so many tables of the grid's size, in double precision.
-    Simulation { workload: Workload, host_tables: usize, on_cpu: bool },
+    /// So many bytes of each node are `held` already, by a start that is then dropped.
+    Simulation { workload: Workload, host_tables: usize, on_cpu: bool, held: usize },
     /// The search for a ground state, on top of its simulation. Its workload is in double precision.
     GroundState { workload: Workload, tries_vortices: bool, on_cpu: bool },
     /// The search for Bogoliubov modes, which keeps so many fields on the host besides.
@@ -30,11 +31,12 @@ impl MemoryUse {
     pub fn bytes(self, nodes: usize) -> usize {
         let field = |workload: Workload| 2 * workload.precision.bytes() * workload.components;
         let per_node = match self {
-            MemoryUse::Simulation { workload, host_tables, on_cpu } => {
+            MemoryUse::Simulation { workload, host_tables, on_cpu, held } => {
                 let solver = if on_cpu { workload.cpu_bytes_per_point() } else { 0 };
                 // Outputs take two more fields, on the host or as the solver's scratch. Reservoirs
                 // reach the host in double precision.
-                solver + 2 * field(workload) + 8 * (host_tables + 2 * workload.reservoirs)
+                solver + 2 * field(workload) - held.min(field(workload))
+                    + 8 * (host_tables + 2 * workload.reservoirs)
             }
             MemoryUse::GroundState { workload, tries_vortices, on_cpu } => {
                 let descent = workload.cpu_bytes_per_point() + 3 * field(workload);
@@ -92,9 +94,14 @@ impl MemoryUse {
         )))
     }
 
-    fn of_simulation(compiled: &CompiledModel, precision: Precision, on_cpu: bool) -> MemoryUse {
+    fn of_simulation(
+        compiled: &CompiledModel,
+        precision: Precision,
+        on_cpu: bool,
+        held: usize,
+    ) -> MemoryUse {
         let (workload, host_tables) = (compiled.workload(precision), compiled.host_tables());
-        MemoryUse::Simulation { workload, host_tables, on_cpu }
+        MemoryUse::Simulation { workload, host_tables, on_cpu, held }
     }
 }
 
@@ -111,8 +118,25 @@ pub(crate) fn check_simulation(
     backend: Option<&Backend>,
     most: Option<u64>,
 ) -> Result<()> {
-    let check =
-        |on_cpu| MemoryUse::of_simulation(compiled, precision, on_cpu).check(&compiled.grid, most);
+    check_start(compiled, precision, backend, most, None)
+}
+
+/// As [`check_simulation`], for one that starts from a field which is in memory, if that is `given`.
+pub(crate) fn check_start(
+    compiled: &CompiledModel,
+    precision: Precision,
+    backend: Option<&Backend>,
+    most: Option<u64>,
+    given: Option<&HostField>,
+) -> Result<()> {
+    let bytes = given.map_or(0, |field| match field {
+        HostField::Single(values) => size_of_val(&values[..]),
+        HostField::Double(values) => size_of_val(&values[..]),
+    });
+    let held = bytes / compiled.grid.points();
+    let check = |on_cpu| {
+        MemoryUse::of_simulation(compiled, precision, on_cpu, held).check(&compiled.grid, most)
+    };
     let on_cpu = backend.map(|backend| !backend.is_gpu());
     // Until the back end is known, the advice must suit either.
     check(on_cpu == Some(true)).or_else(|_| check(on_cpu != Some(false)))
@@ -126,7 +150,7 @@ pub(crate) fn check_change(
     backend: &Backend,
 ) -> Result<()> {
     let bytes =
-        |compiled| MemoryUse::of_simulation(compiled, precision, !backend.is_gpu()).bytes(1);
+        |compiled| MemoryUse::of_simulation(compiled, precision, !backend.is_gpu(), 0).bytes(1);
     if bytes(new) > bytes(old) {
         check_simulation(new, precision, Some(backend), None)
     } else {

@@ -1,7 +1,7 @@
 //! Brings a simulation to time 0, as work that can be done on any thread, watched and given up.
 
 use super_hydro_kernels::{
-    Backend, Grid, Precision, Selection, Selector, Solver, StepInputs, magnetising_gains,
+    Backend, Grid, HostField, Precision, Selection, Selector, Solver, StepInputs, magnetising_gains,
 };
 
 use super::Simulation;
@@ -37,6 +37,12 @@ pub(super) enum FirstState<'a> {
     Given(&'a Initial),
     /// The solver is left empty, for this to be restored.
     Saved(&'a Saved),
+}
+
+impl<'a> FirstState<'a> {
+    fn field(self) -> Option<&'a HostField> {
+        if let FirstState::Given(initial) = self { Some(&initial.field) } else { None }
+    }
 }
 
 /// All that it takes to bring a simulation to time 0.
@@ -100,7 +106,7 @@ impl Start {
     fn launch(&self, first: FirstState, progress: &mut OnProgress<'_>) -> Result<Simulation> {
         self.settings.check_line()?;
         let compiled = CompiledModel::new(&self.settings)?;
-        let backend = self.select(&compiled)?.backend;
+        let backend = self.select(&compiled, first)?.backend;
         if !(backend.is_gpu() && self.selector.may_fall_back()) {
             return self.launch_on(&backend, compiled, first, progress);
         }
@@ -113,9 +119,9 @@ impl Start {
         }
     }
 
-    fn select(&self, compiled: &CompiledModel) -> Result<Selection> {
+    fn select(&self, compiled: &CompiledModel, first: FirstState) -> Result<Selection> {
         // The choice may time a step on this grid, which takes less memory than the host's tables.
-        memory::check_simulation(compiled, self.precision, None, self.memory_limit)?;
+        memory::check_start(compiled, self.precision, None, self.memory_limit, first.field())?;
         Ok(self.selector.select(&compiled.workload(self.precision))?)
     }
 
@@ -127,7 +133,7 @@ impl Start {
         progress: &mut OnProgress<'_>,
     ) -> Result<Simulation> {
         let precision = self.precision;
-        memory::check_simulation(&compiled, precision, Some(backend), self.memory_limit)?;
+        memory::check_start(&compiled, precision, Some(backend), self.memory_limit, first.field())?;
         let kinetic_time = compiled.kinetic_time()?;
         let dynamics = compiled.dynamics(kinetic_time, compiled.dispersion_tables()?)?;
         let mut solver = Solver::new(backend, compiled.grid, precision, dynamics)?;
@@ -248,6 +254,6 @@ impl Simulation {
         precision: Precision,
     ) -> Result<Selection> {
         let start = Start::new(model, values, selector, precision)?;
-        start.select(&CompiledModel::new(&start.settings)?)
+        start.select(&CompiledModel::new(&start.settings)?, FirstState::OfModel)
     }
 }

@@ -18,7 +18,7 @@ use crate::monitor::resources::Newest;
 use crate::session::{Health, Limits, Refusal};
 
 /// How long the last messages have to get out, once the hub has closed a link.
-const LINGER: Duration = Duration::from_secs(1);
+pub const LINGER: Duration = Duration::from_secs(1);
 /// A `bye` is shorter than this, so no longer message needs decoding on its way through.
 const SHORT_MESSAGE: usize = 200;
 

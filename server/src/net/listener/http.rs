@@ -24,7 +24,7 @@ use tokio::time::timeout;
 
 use super::connection_limit::Permit;
 use super::{addresses, http_auth, metrics, page};
-use crate::net::gateway::{Ending, Gateway, Incoming, Outgoing};
+use crate::net::gateway::{Ending, Gateway, Incoming, LINGER, Outgoing};
 use crate::session::Health;
 
 const POLICY: &str = "default-src 'self'; img-src 'self' blob: data:; media-src blob:; \
@@ -133,13 +133,21 @@ async fn upgrade(
     let upgrade =
         upgrade.max_message_size(largest).max_frame_size(largest).read_buffer_size(SOCKET_BUFFER);
     upgrade.on_upgrade(move |socket| async move {
-        let (outgoing, incoming) = socket.split();
-        gateway.serve(incoming, outgoing, Some(role)).await;
+        let (mut outgoing, mut incoming) = socket.split();
+        gateway.serve(&mut incoming, &mut outgoing, Some(role)).await;
+        // A socket that is only dropped answers the page's next message with a reset, and the
+        // browser then discards the last ones that it was sent.
+        let _counted = gateway.count_client();
+        let closing = async {
+            let _ = outgoing.close().await;
+            while let Some(Ok(_)) = incoming.next().await {}
+        };
+        let _ = tokio::time::timeout(LINGER, closing).await;
         drop(permit);
     })
 }
 
-impl Incoming for SplitStream<WebSocket> {
+impl Incoming for &mut SplitStream<WebSocket> {
     async fn receive(&mut self) -> Result<Bytes, Ending> {
         loop {
             return match self.next().await {
@@ -155,7 +163,7 @@ impl Incoming for SplitStream<WebSocket> {
     }
 }
 
-impl Outgoing for SplitSink<WebSocket, Message> {
+impl Outgoing for &mut SplitSink<WebSocket, Message> {
     async fn send(&mut self, message: Bytes) -> bool {
         SinkExt::send(self, Message::Binary(message)).await.is_ok()
     }
