@@ -65,7 +65,10 @@ impl Layout {
         let axes = [resolved.next(), middle, inner];
         let nodes = axes.map(|axis| axis.map_or(1, |axis| sides[axis as usize]));
         // Odd numbers of tiles keep the parts of a strip in different cache sets.
-        let tiles = if middle.is_some() { nodes[MIDDLE].div_ceil(V::LEN) | 1 } else { 0 };
+        // A long side that spreads over them well enough is spared the memory.
+        let tiles = if middle.is_some() { nodes[MIDDLE].div_ceil(V::LEN) } else { 0 };
+        let is_spread = tiles == 0 || tiles > 16 && !tiles.is_multiple_of(8);
+        let tiles = if is_spread { tiles } else { tiles | 1 };
         let pitch = (tiles * V::LEN).max(1);
         let strips = nodes[INNER].div_ceil(V::LEN);
         let plane = strips * pitch + if strips % 2 == 0 && nodes[OUTER] > 1 { V::LEN } else { 0 };
