@@ -84,7 +84,10 @@ fn faults_of(model: &Model, settings: &str) -> Vec<String> {
         on_seam = on_seam.max(share_on_the_seam(&mut simulation, lowest));
     }
     let escape = (is_enclosed && on_seam > 2e-5).then(|| format!("{on_seam:.1e} is on the seam"));
-    health.seen().iter().map(|warning| warning.message.clone()).chain(escape).collect()
+    // These solitons go round a ring, and meet on the seam too.
+    let is_ring = model.name() == "gpe.BrightSolitons";
+    let faults = health.seen().iter().filter(|warning| !(is_ring && warning.code == "edge"));
+    faults.map(|warning| warning.message.clone()).chain(escape).collect()
 }
 
 #[test]
