@@ -102,7 +102,7 @@ fuzz-%: $(TOOLS)/bin/cargo-fuzz | packages
 		-max_total_time=$(FUZZ_SECONDS) -verbosity=0 -print_final_stats=1
 
 $(TOOLS)/bin/cargo-fuzz: | rust
-	cargo install --quiet --debug --root $(TOOLS) cargo-fuzz@0.13.2
+	cargo install --quiet --debug --locked --root $(TOOLS) cargo-fuzz@0.13.2
 
 # The readers of the counts must be of the compiler's own LLVM.
 LLVM = $(shell rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')

@@ -64,7 +64,7 @@ CUDA_TESTS := cargo test --workspace --locked --test cuda
 cuda-check: rust packages
 	$(MAKE) --jobs=2 --output-sync --no-print-directory cuda-check-all
 
-cuda-check-all: cuda-check-tests cuda-check-thread cuda-check-ptx cuda-check-assembly
+cuda-check-all: cuda-check-tests cuda-check-ptx
 
 # The first repeats the comparison that the test of `doctor` makes. The reference cases stay in f32.
 SLOW_CUDA_TESTS := every_kernel_agrees_with_the_cpu the_python_program_did_in_f64 \

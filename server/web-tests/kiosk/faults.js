@@ -7,36 +7,40 @@ import { supervisionTest } from "./supervision.js";
 
 const TWO_PONDS = `${LONG_TIMEOUTS}stuck_seconds = 1.5\nidle_seconds = 1000\n${STILL_POND.repeat(2)}title = "Another"\n`;
 
-kioskTest("a NaN, a lost WebGL context and a stuck touch pass", TWO_PONDS, async (fixture) => {
-  const page = await fixture.open();
-  const observer = await fixture.observe();
-  const touch = await touchscreen(page);
-  await fixture.untilFilled();
-  await poison(observer);
-  await until(
-    "the scene is as it was",
-    () => observer.state.settings.dy && !observer.state.settings.finger_V0_mu,
-  );
-  await fixture.untilFilled();
+kioskTest(
+  "slow: a NaN, a lost WebGL context and a stuck touch pass",
+  TWO_PONDS,
+  async (fixture) => {
+    const page = await fixture.open();
+    const observer = await fixture.observe();
+    const touch = await touchscreen(page);
+    await fixture.untilFilled();
+    await poison(observer);
+    await until(
+      "the scene is as it was",
+      () => observer.state.settings.dy && !observer.state.settings.finger_V0_mu,
+    );
+    await fixture.untilFilled();
 
-  const context = `document.querySelector("#fluid canvas").getContext("webgl2")`;
-  await page.evaluate(`${context}.getExtension("WEBGL_lose_context").loseContext()`);
-  await until("WebGL is back", () => page.evaluate(`${context}?.isContextLost() === false`));
-  await fixture.untilStirrable(touch);
+    const context = `document.querySelector("#fluid canvas").getContext("webgl2")`;
+    await page.evaluate(`${context}.getExtension("WEBGL_lose_context").loseContext()`);
+    await until("WebGL is back", () => page.evaluate(`${context}?.isContextLost() === false`));
+    await fixture.untilStirrable(touch);
 
-  await until("no finger is left", () => observer.touches.length === 0);
-  await touch("touchStart", [[0.7, 0.6]]);
-  await until("the finger is down", () => observer.touches.length === 1);
-  await until("it is lifted", () => observer.touches.length === 0);
-  // Buttons work beside it, and it is a finger again once it moves.
-  const { x, y } = await page.locator("#next").boundingBox();
-  const onNext = [(x + 20) / 480, 1 - (y + 20) / 270];
-  await touch("touchStart", [[0.7, 0.6], onNext]);
-  await touch("touchMove", [[0.7, 0.6]]);
-  await page.getByText("Another").waitFor();
-  await touch("touchMove", [[0.5, 0.6]]);
-  await until("it is down again", () => observer.touches.length === 1);
-});
+    await until("no finger is left", () => observer.touches.length === 0);
+    await touch("touchStart", [[0.7, 0.6]]);
+    await until("the finger is down", () => observer.touches.length === 1);
+    await until("it is lifted", () => observer.touches.length === 0);
+    // Buttons work beside it, and it is a finger again once it moves.
+    const { x, y } = await page.locator("#next").boundingBox();
+    const onNext = [(x + 20) / 480, 1 - (y + 20) / 270];
+    await touch("touchStart", [[0.7, 0.6], onNext]);
+    await touch("touchMove", [[0.7, 0.6]]);
+    await page.getByText("Another").waitFor();
+    await touch("touchMove", [[0.5, 0.6]]);
+    await until("it is down again", () => observer.touches.length === 1);
+  },
+);
 
 const UNSTABLE = `${LONG_TIMEOUTS}[[kiosk.playlist]]\nmodel = "doomed.toml"\n${STILL_POND}`;
 

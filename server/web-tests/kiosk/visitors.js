@@ -7,7 +7,7 @@ const points = ({ state: { grid } }) => grid[0] * grid[1];
 const CAPTIONED = `${LONG_TIMEOUTS}${STILL_POND}title = "<b>Still</b>"\ncaption = "<a href=/>out</a>"\n`;
 
 kioskTest(
-  "the fluid takes the screen's shape, and there is no way out",
+  "slow: the fluid takes the screen's shape, and there is no way out",
   CAPTIONED,
   async (fixture) => {
     const page = await fixture.open();

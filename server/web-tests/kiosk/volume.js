@@ -34,7 +34,7 @@ function listFluids() {
 }
 
 kioskTest(
-  "a 3D scene turns until a visitor stirs it",
+  "slow: a 3D scene turns until a visitor stirs it",
   LONG_TIMEOUTS + cube(0.2),
   async (fixture) => {
     const page = await open(fixture);

@@ -98,29 +98,34 @@ pageTest("no control is cut off or covered, from a phone to a 4K wall", async (f
   }
 });
 
-pageTest("plots, slices and volumes keep their axes clear of the controls", async (fixture) => {
-  const observer = await fixture.prepare("shot");
-  const page = await fixture.open();
-  const assertClear = async () => {
-    for (const [width, height] of [
-      [390, 664],
-      [844, 390],
-      [800, 560],
-      [1366, 768],
-    ]) {
-      await page.setViewportSize({ width, height });
-      await until(`the axes are clear at ${width} × ${height}`, () => page.evaluate(areAxesClear));
-    }
-  };
-  await page.locator("#timeline").waitFor();
-  await assertClear();
-  await observer.hold("cube");
-  await page.getByRole("radio", { name: "Turn" }).waitFor();
-  await assertClear();
-  await page.getByRole("radio", { name: "Slice" }).check();
-  await page.getByRole("radio", { name: "Wall" }).waitFor();
-  await assertClear();
-});
+pageTest(
+  "slow: plots, slices and volumes keep their axes clear of the controls",
+  async (fixture) => {
+    const observer = await fixture.prepare("shot");
+    const page = await fixture.open();
+    const assertClear = async () => {
+      for (const [width, height] of [
+        [390, 664],
+        [844, 390],
+        [800, 560],
+        [1366, 768],
+      ]) {
+        await page.setViewportSize({ width, height });
+        await until(`the axes are clear at ${width} × ${height}`, () =>
+          page.evaluate(areAxesClear),
+        );
+      }
+    };
+    await page.locator("#timeline").waitFor();
+    await assertClear();
+    await observer.hold("cube");
+    await page.getByRole("radio", { name: "Turn" }).waitFor();
+    await assertClear();
+    await page.getByRole("radio", { name: "Slice" }).check();
+    await page.getByRole("radio", { name: "Wall" }).waitFor();
+    await assertClear();
+  },
+);
 
 /** Runs in the page. Whether the overlay has been drawn on, and nowhere under a control. */
 function areAxesClear() {

@@ -32,7 +32,7 @@ async function showAlone(page, label) {
   await page.click("#close-panel");
 }
 
-pageTest("a soliton leaves a track whose slope is its velocity", async (fixture) => {
+pageTest("slow: a soliton leaves a track whose slope is its velocity", async (fixture) => {
   const observer = await fixture.prepare("channel", { speed: 2 });
   const script = () => localStorage.setItem("super_hydro.1.axes", "false");
   const page = await fixture.open("", { viewport, script });
@@ -76,7 +76,7 @@ pageTest("a soliton leaves a track whose slope is its velocity", async (fixture)
   await until("a finger is there", () => Math.abs(observer.touches[0]?.target[0] - 0.75) < 0.01);
 });
 
-pageTest("a line has a curve for each component, and can be refined", async (fixture) => {
+pageTest("slow: a line has a curve for each component, and can be refined", async (fixture) => {
   const observer = await fixture.prepare("thirds");
   const page = await fixture.open("", { viewport });
   /** Where along the screen each component's curve is highest. */

@@ -44,7 +44,7 @@ pageTest(
   },
 );
 
-pageTest("Apply asks before it replaces an edit that came in meanwhile", async (fixture) => {
+pageTest("slow: Apply asks before it replaces an edit that came in meanwhile", async (fixture) => {
   const observer = await fixture.prepare("pool");
   const page = await fixture.open("", ROOMY);
   await openTab(page, "Edit");
@@ -64,7 +64,7 @@ pageTest("Apply asks before it replaces an edit that came in meanwhile", async (
   await until("it follows", async () => (await source(page).inputValue()) === titled("Later"));
 });
 
-pageTest("a default that is edited replaces the slider's value", async (fixture) => {
+pageTest("slow: a default that is edited replaces the slider's value", async (fixture) => {
   await fixture.prepare("pool", { hill: 2 });
   const page = await fixture.open("", ROOMY);
   await openTab(page, "Edit");
@@ -73,38 +73,41 @@ pageTest("a default that is edited replaces the slider's value", async (fixture)
   await until("it is 3", async () => (await page.inputValue("#parameter-hill")) === "3");
 });
 
-pageTest("colours follow typing and undo, and lie under their own letters", async (fixture) => {
-  await fixture.prepare("pool");
-  const page = await fixture.open("", { viewport: { width: 360, height: 640 } });
-  await openTab(page, "Edit");
-  const copy = async () => (await page.locator("#coloured div").allTextContents()).join("\n");
-  const typed = 'imprint = "tanh(x/2) + 0*(y + y + y + y + y + y + y + y + y)*sqrt(2)"';
-  await source(page).press("Control+End");
-  await page.keyboard.press("Enter");
-  await page.keyboard.type(typed);
-  assert.equal(await copy(), `${POOL}\n${typed}`);
-  const colours = await page
-    .locator("#coloured div:last-child span")
-    .evaluateAll((all) => all.map((each) => getComputedStyle(each).color));
-  assert.equal(new Set(colours).size, 5);
+pageTest(
+  "slow: colours follow typing and undo, and lie under their own letters",
+  async (fixture) => {
+    await fixture.prepare("pool");
+    const page = await fixture.open("", { viewport: { width: 360, height: 640 } });
+    await openTab(page, "Edit");
+    const copy = async () => (await page.locator("#coloured div").allTextContents()).join("\n");
+    const typed = 'imprint = "tanh(x/2) + 0*(y + y + y + y + y + y + y + y + y)*sqrt(2)"';
+    await source(page).press("Control+End");
+    await page.keyboard.press("Enter");
+    await page.keyboard.type(typed);
+    assert.equal(await copy(), `${POOL}\n${typed}`);
+    const colours = await page
+      .locator("#coloured div:last-child span")
+      .evaluateAll((all) => all.map((each) => getComputedStyle(each).color));
+    assert.equal(new Set(colours).size, 5);
 
-  // The field has scrolled both ways to keep the caret in sight.
-  const [word, field] = await Promise.all(
-    [page.locator("#coloured .function").last(), page.locator("#editor")].map((each) =>
-      each.boundingBox(),
-    ),
-  );
-  assert.ok(word.x + word.width < field.x + field.width && word.y < field.y + field.height);
-  await page.mouse.dblclick(word.x + word.width / 2, word.y + word.height / 2);
-  const selected = await source(page).evaluate(({ value, selectionStart, selectionEnd }) => {
-    return value.slice(selectionStart, selectionEnd);
-  });
-  assert.equal(selected, "sqrt");
+    // The field has scrolled both ways to keep the caret in sight.
+    const [word, field] = await Promise.all(
+      [page.locator("#coloured .function").last(), page.locator("#editor")].map((each) =>
+        each.boundingBox(),
+      ),
+    );
+    assert.ok(word.x + word.width < field.x + field.width && word.y < field.y + field.height);
+    await page.mouse.dblclick(word.x + word.width / 2, word.y + word.height / 2);
+    const selected = await source(page).evaluate(({ value, selectionStart, selectionEnd }) => {
+      return value.slice(selectionStart, selectionEnd);
+    });
+    assert.equal(selected, "sqrt");
 
-  await until("all is undone", async () => {
-    await page.keyboard.press("Control+z");
-    return (await source(page).inputValue()) === POOL;
-  });
-  assert.equal(await copy(), POOL);
-  assert.ok(await warning(page).isHidden());
-});
+    await until("all is undone", async () => {
+      await page.keyboard.press("Control+z");
+      return (await source(page).inputValue()) === POOL;
+    });
+    assert.equal(await copy(), POOL);
+    assert.ok(await warning(page).isHidden());
+  },
+);

@@ -6,7 +6,7 @@ import { Pixels, until } from "../support/browser.js";
 import { pageTest } from "../support/page-fixture.js";
 
 pageTest(
-  "a picture, a video and the state are saved, and the state loads back",
+  "slow: a picture, a video and the state are saved, and the state loads back",
   async (fixture) => {
     const observer = await fixture.prepare("pool", { hill: 4, cooling: 0.3 });
     await observer.advance(30);

@@ -18,7 +18,7 @@ async function untilExplained(page) {
 }
 
 pageTest(
-  "the QR code lets a guest stir the lecturer's simulation",
+  "slow: the QR code lets a guest stir the lecturer's simulation",
   async (fixture) => {
     const tokenOf = fixture.server.token;
     const join = { token: tokenOf("control"), simulation: "class" };

@@ -18,7 +18,7 @@ const untilText = (page, selector, pattern) =>
   );
 
 pageTest(
-  "of two fluids, the phase, the loops and the count are of the one that is there",
+  "slow: of two fluids, the phase, the loops and the count are of the one that is there",
   async (fixture) => {
     const observer = await fixture.prepare("halves");
     await observer.ask("edit", { text: `${modelText("halves")}phase = "pi/2"\n` });

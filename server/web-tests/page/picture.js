@@ -301,7 +301,7 @@ pageTest("deflated pictures are read, by a worker", async (fixture) => {
   assert.equal(page.workers().length, 1);
 });
 
-pageTest("theory is drawn over the measurement, and agrees with it", async (fixture) => {
+pageTest("slow: theory is drawn over the measurement, and agrees with it", async (fixture) => {
   const observer = (fixture.observer = await Observer.join(fixture.server));
   await observer.ask("load", { model: "gpe.Harmonic", values: { tracer_particles: 0 } });
   await observer.ask("pause");

@@ -284,7 +284,7 @@ pageTest(
 );
 
 pageTest(
-  "a loop counts a vortex once, across the edge and however often it is drawn",
+  "slow: a loop counts a vortex once, across the edge and however often it is drawn",
   async (fixture) => {
     const observer = await fixture.prepare("pool");
     await observer.ask("vortex", { at: [0.97, 0.6] });

@@ -63,7 +63,8 @@ test(
 
     await page.click("#open-panel");
     await page.click('[name="tab"][value="edit"]');
-    assert.equal(String((await save("#save-source", /\.toml$/)).bytes), modelText("pool"));
+    const source = await save(".editing button::-p-text(Download)", /\.toml$/);
+    assert.equal(String(source.bytes), modelText("pool"));
 
     await page.click('[name="tab"][value="save"]');
     const picture = new Pixels((await save("#save-picture", /\.png$/)).bytes);

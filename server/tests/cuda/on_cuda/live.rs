@@ -101,13 +101,23 @@ async fn a_slider_or_a_touch_loads_no_module() {
     let touch = Command::touch(1, [0.3, 0.4], None);
     let depths = [0.7, 1.0, 2.0].map(|depth| set("depth", depth));
     let changes = depths.into_iter().chain([set("g", 0.5), set("cooling", 0.1), touch]);
+    // Odd and even steps end along different axes, so a look needs other passes after each.
+    let mut step = 0;
+    let mut try_out = async |client: &mut Client, change: Command| {
+        for steps in [1, 2, 5] {
+            client.request(change.clone()).await.unwrap();
+            client.request(Command::Step { steps }).await.unwrap();
+            step += steps;
+            frame_where(client, |_, frame| frame.step == step).await;
+        }
+    };
+    client.request(Command::Pause).await.unwrap();
+    client.request(Command::Reset { defaults: false }).await.unwrap();
     // Changing a slider for the first time may call for passes that no frame needs.
-    client.request(set("depth", 0.3)).await.unwrap();
-    let mut step = frame_where(&mut client, |_, frame| frame.step >= 20).await.step;
+    try_out(&mut client, set("depth", 0.3)).await;
     let before = modules();
     for change in changes {
-        client.request(change.clone()).await.unwrap();
-        step = frame_where(&mut client, |_, frame| frame.step >= step + 20).await.step;
+        try_out(&mut client, change.clone()).await;
         assert_eq!(modules(), before, "{change:?}");
     }
     assert!(before > 0 && server.health()["backend"] == "cuda");

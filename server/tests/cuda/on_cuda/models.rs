@@ -78,7 +78,7 @@ fn every_built_in_model_agrees_with_the_cpu() {
     for file in files {
         let model = file.file_stem().unwrap().to_str().unwrap();
         let grid = match Catalog::builtin().get(model).unwrap().dimensions() {
-            1 => "--set Nx=64",
+            1 => "--set Nx=256",
             2 => "--set Nx=32 --set Ny=24",
             _ => "--set Nx=12 --set Ny=8 --set Nz=6",
         };
