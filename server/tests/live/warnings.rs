@@ -46,3 +46,37 @@ async fn a_warning_comes_before_the_reply_and_its_cure_removes_it() {
     assert_eq!(codes(&warnings), [("edge", false)]);
     assert_eq!(warnings_of(&mut client, Command::Step { steps: 1 }).await, []);
 }
+
+#[tokio::test]
+async fn a_step_request_is_checked_at_the_same_steps_however_it_is_cut_up() {
+    let home = home();
+    let server = serve(&home, "");
+    let mut client = server.client().await;
+    // The soliton is then on the seam only from about step 400 to step 600.
+    let text = Some(CIRCLING.replace("0.004", "0.016"));
+    let join = Join { simulation: Some("own".into()), text, ..Join::default() };
+    client.request(Command::Join(join)).await.unwrap();
+    client.request(Command::Pause).await.unwrap();
+    for first in [0, 150, 300] {
+        client.request(Command::Reset { defaults: false }).await.unwrap();
+        assert_eq!(warnings_of(&mut client, Command::Step { steps: first }).await, []);
+        let warnings = warnings_of(&mut client, Command::Step { steps: 1000 - first }).await;
+        assert_eq!(codes(&warnings), [("edge", false)], "after {first} steps");
+    }
+}
+
+#[tokio::test]
+async fn a_step_request_keeps_its_warnings_across_an_imprint() {
+    let home = home();
+    let server = serve(&home, "");
+    let mut client = server.client().await;
+    let stages = "\n[[stage]]\ntime = 12\n[[stage]]\nimprint = '0.01*sin(pi*x/16)'\ntime = 4";
+    let text = Some(CIRCLING.replace("0.004", "0.016") + stages);
+    let join = Join { simulation: Some("own".into()), text, ..Join::default() };
+    for command in [Command::Join(join), Command::Pause, Command::Reset { defaults: false }] {
+        client.request(command).await.unwrap();
+    }
+    let warnings = warnings_of(&mut client, Command::Step { steps: 1000 }).await;
+    assert_eq!(codes(&warnings), [("edge", false)]);
+    assert_eq!(client.state().unwrap().stages_left, 0);
+}

@@ -72,6 +72,7 @@ impl LiveSimulation {
                 | Command::Load { .. }
                 | Command::Edit { .. }
                 | Command::Stage { .. }
+                | Command::Rewind { .. }
                 | Command::Excite { .. }
                 | Command::SetField { .. }
                 | Command::SetReservoir { .. }

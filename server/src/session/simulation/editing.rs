@@ -115,7 +115,10 @@ impl LiveSimulation {
             Ok(())
         });
         let model_error = match reloaded {
-            Ok(()) => None,
+            Ok(()) => {
+                self.check_health()?;
+                None
+            }
             Err(SimulationError::Refused(refusal)) => Some(refusal.text),
             Err(worse) => return Err(worse),
         };

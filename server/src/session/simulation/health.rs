@@ -12,7 +12,8 @@ use crate::session::convert;
 const PERIOD: Duration = Duration::from_secs(1);
 /// Checks take one part in this many of the time, at most.
 const RARITY: u32 = 50;
-/// The most steps of a `step` request between two checks.
+/// A `step` request is checked at the multiples of this step, and never by the clock, so that what
+/// it finds does not depend on the machine's speed.
 pub const STEPS_PER_CHECK: u64 = 500;
 
 pub struct HealthMonitor {
@@ -23,9 +24,6 @@ pub struct HealthMonitor {
     pub is_postponed: bool,
     /// The simulation's version at the last check.
     checked_version: u64,
-    /// The warnings met in the present `step` request, and its steps since the last check.
-    met: Vec<Warning>,
-    unchecked_steps: u64,
     /// The result of a check that was made in the background, which stands for the next one.
     adopted: Option<Vec<analysis::Warning>>,
 }
@@ -38,8 +36,6 @@ impl HealthMonitor {
             next_check: now,
             is_postponed: false,
             checked_version: 0,
-            met: Vec::new(),
-            unchecked_steps: 0,
             adopted: None,
         }
     }
@@ -48,7 +44,6 @@ impl HealthMonitor {
     pub fn restart(&mut self, check: HealthCheck) {
         self.check = check;
         self.warnings.clear();
-        self.met.clear();
         self.adopted = None;
     }
 
@@ -64,44 +59,33 @@ impl HealthMonitor {
         Instant::now() >= self.next_check && self.checked_version != version
     }
 
-    /// Counts steps of a `step` request, and gives whether they call for a check.
-    pub fn count_steps(&mut self, steps: u64) -> bool {
-        self.unchecked_steps += steps;
-        self.unchecked_steps >= STEPS_PER_CHECK
-    }
-
-    pub fn end_step_request(&mut self) {
-        self.met.clear();
-    }
-
     /// Finds the warnings for a description that is about to be sent.
     pub fn check_quietly(&mut self, simulation: &mut Simulation) {
         // A device that fails here fails the next step too, where that is dealt with.
         self.warnings = self.present_warnings(simulation).unwrap_or_default();
     }
 
-    /// Finds the warnings that hold now, with those met earlier in a `step` request that
-    /// `is_stepping`. Gives whether they have changed.
+    /// Finds the warnings that hold now, with those that any `step` request under way has `met`.
+    /// Gives whether they have changed.
     pub fn check(
         &mut self,
         simulation: &mut Simulation,
         version: u64,
-        is_stepping: bool,
+        met: Option<&mut Vec<Warning>>,
     ) -> Result<bool> {
         let start = Instant::now();
         let mut warnings = self.present_warnings(simulation)?;
         self.next_check = start + (start.elapsed() * RARITY).clamp(PERIOD, 30 * PERIOD);
-        (self.checked_version, self.unchecked_steps) = (version, 0);
-        let met = std::mem::take(&mut self.met);
-        if is_stepping {
-            for earlier in met {
+        self.checked_version = version;
+        if let Some(met) = met {
+            for earlier in met.drain(..) {
                 match warnings.iter_mut().find(|now| now.code == earlier.code) {
                     Some(now) if earlier.wrong && !now.wrong => *now = earlier,
                     Some(_) => {}
                     None => warnings.push(earlier),
                 }
             }
-            self.met.clone_from(&warnings);
+            met.clone_from(&warnings);
         }
         let has_changed = warnings != self.warnings;
         self.warnings = warnings;

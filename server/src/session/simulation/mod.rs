@@ -203,8 +203,8 @@ impl LiveSimulation {
 
     /// Checks for warnings, and tells the hub if they have changed.
     fn check_health(&mut self) -> Result<(), SimulationError> {
-        let is_stepping = self.session.waiting.has_steps();
-        if self.health.check(&mut self.simulation, self.session.version, is_stepping)? {
+        let met = self.session.waiting.warnings_met();
+        if self.health.check(&mut self.simulation, self.session.version, met)? {
             self.describe(false);
         }
         Ok(())

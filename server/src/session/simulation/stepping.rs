@@ -17,7 +17,7 @@ const LONG_SLICE: Duration = Duration::from_millis(50);
 impl LiveSimulation {
     /// Takes a batch of steps, then serves whatever clients wait for.
     pub fn run_slice(&mut self, factory: &SimulationFactory) -> Result<(), SimulationError> {
-        if std::mem::take(&mut self.health.is_postponed) {
+        if std::mem::take(&mut self.health.is_postponed) && !self.session.waiting.has_steps() {
             return self.check_health();
         }
         let began = Instant::now();
@@ -39,7 +39,7 @@ impl LiveSimulation {
                 self.advance(on_device)?;
             }
         }
-        let is_due = self.health.is_due(self.session.version);
+        let is_due = self.health.is_due(self.session.version) && !self.session.waiting.has_steps();
         self.health.is_postponed = is_due && began.elapsed() > LONG_SLICE;
         if is_due && !self.health.is_postponed { self.check_health() } else { Ok(()) }
     }
@@ -60,7 +60,8 @@ impl LiveSimulation {
             (true, None) if speed > 0.0 => speed / self.simulation.dt(),
             (true, _) => f64::INFINITY,
         };
-        let most = requested.map_or(u64::MAX, |left| left.min(STEPS_PER_CHECK));
+        let until_check = STEPS_PER_CHECK - self.simulation.steps() % STEPS_PER_CHECK;
+        let most = requested.map_or(u64::MAX, |left| left.min(until_check));
         let start = Instant::now();
         let is_playing = self.session.waiting.is_playing();
         let is_over = |live: &LiveSimulation| is_playing && stages::left(&live.simulation) == 0;
@@ -78,23 +79,12 @@ impl LiveSimulation {
         }
         let is_last = requested == Some(steps) || is_playing && is_sample || is_over(self);
         self.describe_stage(steps, is_last || is_sample);
-        if requested.is_some() {
-            self.check_steps(steps, is_last)?;
+        if requested.is_some() && (is_last || steps == until_check) {
+            self.check_health()?;
         }
         self.session.waiting.count_steps(steps, is_last);
         if let Some(rate) = self.pace.new_rate(Instant::now()) {
             self.session.reporter.report(Report::Rate(rate));
-        }
-        Ok(())
-    }
-
-    /// Checks often during a `step` request, and before its reply.
-    fn check_steps(&mut self, steps: u64, is_last: bool) -> Result<(), SimulationError> {
-        if self.health.count_steps(steps) || is_last {
-            self.check_health()?;
-        }
-        if is_last {
-            self.health.end_step_request();
         }
         Ok(())
     }

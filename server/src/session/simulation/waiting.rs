@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use super_hydro_client::wire::{Code, Measure};
+use super_hydro_client::wire::{Code, Measure, Warning};
 
 use crate::session::error::SimulationError;
 use crate::session::messages::{ClientId, Refusal, Requester};
@@ -21,10 +21,17 @@ pub enum Reading {
     Recording,
 }
 
+struct StepRequest {
+    requester: Requester,
+    /// The steps still to take. A `play` request has no number.
+    left: Option<u64>,
+    /// Its reply keeps these, even if they pass.
+    met: Vec<Warning>,
+}
+
 pub struct Waiting {
     reporter: Reporter,
-    /// Each `step` request, with the steps still to take. A `play` request has no number.
-    steps: VecDeque<(Requester, Option<u64>)>,
+    steps: VecDeque<StepRequest>,
     readings: VecDeque<(Requester, Reading)>,
     /// Each use of a tool, with the time at which to confirm it.
     tools: Vec<(Instant, Requester)>,
@@ -45,7 +52,11 @@ impl Waiting {
                 format!("{STEP_REQUESTS} step requests are waiting. Wait for their replies.");
             return Err(SimulationError::refused(Code::Limit, text));
         }
-        self.steps.push_back((requester.clone(), steps));
+        self.steps.push_back(StepRequest {
+            requester: requester.clone(),
+            left: steps,
+            met: Vec::new(),
+        });
         Ok(())
     }
 
@@ -55,26 +66,31 @@ impl Waiting {
 
     /// The steps that the first `step` request still needs.
     pub fn steps_left(&self) -> Option<u64> {
-        self.steps.front().map(|(_, left)| left.unwrap_or(u64::MAX))
+        self.steps.front().map(|first| first.left.unwrap_or(u64::MAX))
+    }
+
+    /// The warnings that the first `step` request has met.
+    pub fn warnings_met(&mut self) -> Option<&mut Vec<Warning>> {
+        self.steps.front_mut().map(|first| &mut first.met)
     }
 
     /// Whether the first request is to play to the next sample.
     pub fn is_playing(&self) -> bool {
-        matches!(self.steps.front(), Some((_, None)))
+        self.steps.front().is_some_and(|first| first.left.is_none())
     }
 
     /// Counts steps towards the first request, and confirms it if they are its last.
     pub fn count_steps(&mut self, steps: u64, are_last: bool) {
-        if let Some((requester, left)) = self.steps.pop_front() {
-            match are_last {
-                true => self.reporter.confirm(&requester),
-                false => self.steps.push_front((requester, left.map(|left| left - steps))),
-            }
+        let Some(first) = self.steps.front_mut() else { return };
+        first.left = first.left.map(|left| left - steps);
+        if are_last {
+            self.reporter.confirm(&first.requester);
+            self.steps.pop_front();
         }
     }
 
     pub fn cancel_steps(&mut self, refusal: &Refusal) {
-        for (requester, _) in std::mem::take(&mut self.steps) {
+        for StepRequest { requester, .. } in std::mem::take(&mut self.steps) {
             self.reporter.refuse(&requester, refusal.clone());
         }
     }
@@ -108,14 +124,14 @@ impl Waiting {
 
     /// Cancels the steps and the readings of a client that has left.
     pub fn cancel_client(&mut self, client: ClientId) {
-        let steps = self.steps.iter().map(|(requester, _)| requester);
+        let steps = self.steps.iter().map(|request| &request.requester);
         for requester in steps.chain(self.readings.iter().map(|(requester, _)| requester)) {
             if requester.client == client {
                 let refusal = Refusal::new(Code::Cancelled, "You left the simulation.");
                 self.reporter.refuse(requester, refusal);
             }
         }
-        self.steps.retain(|(requester, _)| requester.client != client);
+        self.steps.retain(|request| request.requester.client != client);
         self.readings.retain(|(requester, _)| requester.client != client);
     }
 }
