@@ -6,7 +6,7 @@ import math
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from problem import Array, Problem, distance
 from xmds import Xmds
 
 ERROR = 1e-8
-TURNS = 3
+TURNS = 7
 MOST_STEPS = 640
 QUENCH = Problem((64, 64, 64), "f64", smooth=True)
 DURATION = 4.0
@@ -28,6 +28,13 @@ run = {{ precision = "f64", backend = "cpu", spectra = false, goal = {{ steps = 
 parameters = {{}}
 model = {{ defaults = 2, text = {text} }}
 """
+
+# A name, a count of steps, and what does the work and gives its seconds.
+Row = tuple[str, int, Callable[[], float]]
+
+
+def seconds_of(solve: solvers.Solve, steps: int) -> float:
+    return solve(steps)[1]
 
 
 def quench(options: argparse.Namespace, folder: Path) -> None:
@@ -47,7 +54,7 @@ def quench(options: argparse.Namespace, folder: Path) -> None:
         "XMDS2, RK4 in the interaction picture": lambda steps: xmds(steps, DURATION),
     }
     truth, _ = ours(None)(MOST_STEPS)
-    rows = []
+    rows: list[Row] = []
     for name, solve in solves.items():
 
         def is_enough(steps: int, solve: solvers.Solve = solve) -> bool:
@@ -60,7 +67,7 @@ def quench(options: argparse.Namespace, folder: Path) -> None:
 
         if not (steps := fewest(is_enough, MOST_STEPS)):
             raise SystemExit(f"{name} does not reach an error of {ERROR:g}.")
-        rows.append((name, steps, min(solve(steps)[1] for _ in range(TURNS))))
+        rows.append((name, steps, partial(seconds_of, solve, steps)))
     table(f"A quench on 64³ to an error of {ERROR:g} in ψ", rows)
 
 
@@ -108,11 +115,13 @@ def ground_state(options: argparse.Namespace, folder: Path) -> None:
     sphere = Sphere((64, 64, 64), "f64", dx=14 / 64)
     usual = ["--ground-state", "--backend=cpu", "--threads=1", "--set=Nx=64"]
     model = solvers.MODELS / "sphere.toml"
-    rows, energies = [], []
+    rows: list[Row] = []
+    energies = []
     for flags, name in [(["--set=tolerance=1e-4"], "`tolerance=1e-4`"), ([], "to full precision")]:
-        seconds = min(timed_run(options.binary, model, folder, usual + flags) for _ in range(TURNS))
+        search = partial(timed_run, options.binary, model, folder, usual + flags)
+        search()
         summary = json.loads((folder / "out/summary.json").read_text())
-        rows.append((f"super_hydro, {name}", summary["ground_state"]["iterations"], seconds))
+        rows.append((f"super_hydro, {name}", summary["ground_state"]["iterations"], search))
         energies.append(sphere.energy(np.load(folder / "out/psi.npy")))
     rough, least = energies
     if not abs(rough / least - 1) < ERROR:
@@ -125,15 +134,18 @@ def ground_state(options: argparse.Namespace, folder: Path) -> None:
 
         if steps := fewest(is_enough, round(3 / dt)):
             name = f"C, FFTW, imaginary time with dt = {dt:.2g}"
-            rows.append((name, steps, min(peer(steps)[1] for _ in range(TURNS))))
+            rows.append((name, steps, partial(seconds_of, peer, steps)))
             return table(f"A ground state on 64³ to {ERROR:g} in energy", rows)
     raise SystemExit("Imaginary time does not reach the energy that super_hydro found.")
 
 
-def table(title: str, rows: list[tuple[str, int, float]]) -> None:
+def table(title: str, rows: list[Row]) -> None:
+    """The methods take turns, so that a busy spell slows them alike."""
+    turns = [[work() for _, _, work in rows] for _ in range(TURNS)]
+    best = [min(times) for times in zip(*turns, strict=True)]
     print(f"\n| {title} | Steps | Seconds | Times ours |\n|---|--:|--:|--:|")
-    for name, steps, seconds in rows:
-        print(f"| {name} | {steps:,} | {seconds:.3g} | {seconds / rows[0][2]:.1f} |", flush=True)
+    for (name, steps, _), seconds in zip(rows, best, strict=True):
+        print(f"| {name} | {steps:,} | {seconds:.3g} | {seconds / best[0]:.1f} |", flush=True)
 
 
 def main() -> None:

@@ -4,6 +4,7 @@
 //! Positions are fractions of the periodic box, with y up. Node `i` of `N` lies at `i / N`.
 
 use std::array::from_fn;
+use std::iter::zip;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -26,6 +27,9 @@ pub struct Flow<'a> {
     pub velocity: [&'a [f32]; 2],
 }
 
+/// Calls the work that it is given on parts of the positions, perhaps on several threads.
+pub type Share<'a> = &'a dyn Fn(&mut [[f32; 2]], &(dyn Fn(&mut [[f32; 2]]) + Sync));
+
 /// A flow whose arrays do not have the size that its grid implies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("the velocity field does not have the size of its grid")]
@@ -39,13 +43,16 @@ pub struct Tracers {
     positions: Vec<[f32; 2]>,
     /// Where and when `velocity` was sampled.
     last: Option<(Lattice, f64)>,
-    velocity: Vec<[f32; 2]>,
+    velocity: [Vec<f32>; 2],
+    /// The mean of that and the next flow, which keeps a step second order.
+    mean: Vec<[f32; 2]>,
 }
 
 impl Tracers {
     pub fn new(seed: u64) -> Tracers {
         let random = ChaCha8Rng::seed_from_u64(seed);
-        Tracers { seed, random, positions: Vec::new(), last: None, velocity: Vec::new() }
+        let (positions, last, velocity, mean) = Default::default();
+        Tracers { seed, random, positions, last, velocity, mean }
     }
 
     pub fn positions(&self) -> &[[f32; 2]] {
@@ -61,49 +68,29 @@ impl Tracers {
     ///
     /// New tracers are drawn in proportion to the density, as are any that the fluid has left
     /// behind. All are new if the clock went back or the grid changed.
-    pub fn follow(&mut self, flow: &Flow<'_>, count: usize, time: f64) -> Result<(), FlowError> {
+    pub fn follow(
+        &mut self,
+        flow: &Flow<'_>,
+        count: usize,
+        time: f64,
+        share: Share<'_>,
+    ) -> Result<(), FlowError> {
         let lattice = Lattice::of(flow).ok_or(FlowError)?;
         match self.last {
             Some((last, then)) if last.nodes == lattice.nodes && then <= time => {
-                if last != lattice {
-                    self.velocity = velocities(flow).collect();
-                }
                 self.positions.truncate(count);
-                self.advect(&lattice, flow, (time - then) as f32);
+                let own = self.velocity.each_ref().map(Vec::as_slice);
+                let earlier = if last == lattice { own } else { flow.velocity };
+                lattice.write_mean([earlier, flow.velocity], &mut self.mean);
+                let elapsed = (time - then) as f32;
+                share(&mut self.positions, &|part| advect(part, &lattice, &self.mean, elapsed));
             }
             _ => self.clear(),
         }
-        self.velocity.clear();
-        self.velocity.extend(velocities(flow));
+        flow.velocity.iter().zip(&mut self.velocity).for_each(|(&now, own)| now.clone_into(own));
         self.last = Some((lattice, time));
         self.replenish(&lattice, flow.density, count);
         Ok(())
-    }
-
-    fn advect(&mut self, lattice: &Lattice, flow: &Flow<'_>, elapsed: f32) {
-        // The mean of the flows at both ends of the interval keeps the step second order in time.
-        for (mean, now) in self.velocity.iter_mut().zip(velocities(flow)) {
-            *mean = [0, 1].map(|axis| 0.5 * (mean[axis] + now[axis]));
-        }
-        let shortest = elapsed / f32::from(MOST_STRIDES);
-        let velocity_at = |position| lattice.interpolate(&self.velocity, position);
-        // Two short loops over many tracers let their reads overlap, which one long loop does not.
-        let mut moving = Vec::from_iter(self.positions.iter_mut().map(|at| (at, elapsed)));
-        let mut strides = Vec::with_capacity(moving.len());
-        for _ in 0..MOST_STRIDES {
-            strides.clear();
-            strides.extend(moving.iter().map(|(position, left)| {
-                let velocity = velocity_at(**position);
-                let [x, y] = [0, 1].map(|axis| velocity[axis].abs() * lattice.scale[axis]);
-                let step = (LONGEST_STRIDE / x.max(y)).max(shortest).min(*left);
-                (moved(**position, velocity, 0.5 * step), step)
-            }));
-            for ((position, left), &(midpoint, step)) in moving.iter_mut().zip(&strides) {
-                **position = moved(**position, velocity_at(midpoint), step);
-                *left -= step;
-            }
-            moving.retain(|(_, left)| *left > 0.0);
-        }
     }
 
     fn replenish(&mut self, lattice: &Lattice, density: &[f32], count: usize) {
@@ -130,7 +117,7 @@ impl Tracers {
             lattice.within(sample, self.random.random())
         };
         for position in &mut self.positions {
-            if lattice.corners(*position).0.iter().all(|&sample| density[sample] < floor) {
+            if lattice.is_stranded(*position, density, floor) {
                 *position = draw();
             }
         }
@@ -138,12 +125,30 @@ impl Tracers {
     }
 }
 
-fn finite(value: f32) -> f32 {
-    if value.is_finite() { value } else { 0.0 }
+fn advect(positions: &mut [[f32; 2]], lattice: &Lattice, velocity: &[[f32; 2]], elapsed: f32) {
+    let shortest = elapsed / f32::from(MOST_STRIDES);
+    let velocity_at = |position| lattice.interpolate(velocity, position);
+    // Two short loops over many tracers let their reads overlap, which one long loop does not.
+    let mut moving = Vec::from_iter(positions.iter_mut().map(|at| (at, elapsed)));
+    let mut strides = Vec::with_capacity(moving.len());
+    for _ in 0..MOST_STRIDES {
+        strides.clear();
+        strides.extend(moving.iter().map(|(position, left)| {
+            let velocity = velocity_at(**position);
+            let [x, y] = [0, 1].map(|axis| velocity[axis].abs() * lattice.scale[axis]);
+            let step = (LONGEST_STRIDE / x.max(y)).max(shortest).min(*left);
+            (moved(**position, velocity, 0.5 * step), step)
+        }));
+        for ((position, left), &(midpoint, step)) in moving.iter_mut().zip(&strides) {
+            **position = moved(**position, velocity_at(midpoint), step);
+            *left -= step;
+        }
+        moving.retain(|(_, left)| *left > 0.0);
+    }
 }
 
-fn velocities<'a>(flow: &Flow<'a>) -> impl Iterator<Item = [f32; 2]> + 'a {
-    flow.velocity[0].iter().zip(flow.velocity[1]).map(|(&x, &y)| [finite(x), finite(y)])
+fn finite(value: f32) -> f32 {
+    if value.is_finite() { value } else { 0.0 }
 }
 
 fn moved(position: [f32; 2], velocity: [f32; 2], time: f32) -> [f32; 2] {
@@ -180,32 +185,49 @@ impl Lattice {
         fits.then_some(Lattice { nodes, size, scale, offset: 0.5 - 0.5 / bin as f32 })
     }
 
-    /// The four samples around `position`, and its place between them.
+    /// The samples just above `position` along each axis, counted from 0 to the size itself, and its
+    /// place between those and the ones below.
     #[inline(always)]
-    fn corners(&self, position: [f32; 2]) -> ([usize; 4], [f32; 2]) {
-        let along = |axis: usize| {
-            let last = self.size[axis] - 1;
-            // Shifted by one sample, so that truncation rounds down.
-            let shifted = position[axis] * self.scale[axis] - self.offset + 1.0;
-            let above = shifted as u32;
-            let place = shifted - above as f32;
-            match above as usize {
-                above if above == 0 || above > last => (last, 0, place),
-                above => (above - 1, above, place),
-            }
-        };
-        let ((left, right, x), (below, above, y)) = (along(0), along(1));
-        let (left, right) = (left * self.size[1], right * self.size[1]);
-        ([left + below, left + above, right + below, right + above], [x, y])
+    fn cell(&self, position: [f32; 2]) -> ([usize; 2], [f32; 2]) {
+        // Shifted by one sample, so that truncation rounds down.
+        let shifted: [f32; 2] =
+            from_fn(|axis| position[axis] * self.scale[axis] - self.offset + 1.0);
+        let above: [u32; 2] = from_fn(|axis| (shifted[axis] as u32).min(self.size[axis] as u32));
+        (above.map(|index| index as usize), from_fn(|axis| shifted[axis] - above[axis] as f32))
     }
 
+    /// Whether all four samples around `position` are below `floor`.
+    fn is_stranded(&self, position: [f32; 2], density: &[f32], floor: f32) -> bool {
+        let ([x, y], [nx, ny]) = (self.cell(position).0, self.size);
+        let pair = |above: usize, side: usize| match above == 0 || above == side {
+            true => [side - 1, 0],
+            false => [above - 1, above],
+        };
+        pair(x, nx).iter().all(|ix| pair(y, ny).iter().all(|iy| density[ix * ny + iy] < floor))
+    }
+
+    /// Writes the mean of two flows, in a margin of one sample from across each seam.
+    fn write_mean(&self, flows: [[&[f32]; 2]; 2], mean: &mut Vec<[f32; 2]>) {
+        let [nx, ny] = self.size;
+        mean.resize((nx + 2) * (ny + 2), [0.0; 2]);
+        for (index, row) in mean.chunks_exact_mut(ny + 2).enumerate() {
+            let first = (index + nx - 1) % nx * ny;
+            let [[x, y], [u, v]] = flows.map(|flow| flow.map(|plane| &plane[first..][..ny]));
+            for (out, ((x, y), (u, v))) in row[1..].iter_mut().zip(zip(zip(x, y), zip(u, v))) {
+                *out = [finite(0.5 * (x + u)), finite(0.5 * (y + v))];
+            }
+            (row[0], row[ny + 1]) = (row[ny], row[1]);
+        }
+    }
+
+    /// `values` have that margin.
     #[inline(always)]
     fn interpolate(&self, values: &[[f32; 2]], position: [f32; 2]) -> [f32; 2] {
-        let ([a, b, c, d], [x, y]) = self.corners(position);
-        let blend = |from: [f32; 2], to: [f32; 2], by: f32| {
-            [from[0] + (to[0] - from[0]) * by, from[1] + (to[1] - from[1]) * by]
-        };
-        blend(blend(values[a], values[b], y), blend(values[c], values[d], y), x)
+        let (([ix, iy], [x, y]), pitch) = (self.cell(position), self.size[1] + 2);
+        let square = values[ix * pitch + iy..][..pitch + 2].as_flattened();
+        let (left, right) = (&square[..4], &square[2 * pitch..][..4]);
+        let middle: [f32; 4] = from_fn(|at| left[at] + (right[at] - left[at]) * x);
+        from_fn(|axis| middle[axis] + (middle[axis + 2] - middle[axis]) * y)
     }
 
     /// A point of the cell around `sample`. `place` runs from 0 to 1 on each axis.
@@ -222,6 +244,7 @@ mod tests {
     use super::*;
 
     const NODES: [usize; 2] = [96, 64];
+    const IN_THREES: Share<'_> = &|all, work| all.chunks_mut(3).for_each(work);
 
     /// Density and velocity, sampled from `at(x, y)`.
     struct Fluid(usize, [Vec<f32>; 3]);
@@ -246,7 +269,7 @@ mod tests {
 
     fn seeded(fluid: &Fluid, count: usize) -> Tracers {
         let mut tracers = Tracers::new(7);
-        tracers.follow(&fluid.flow(), count, 0.0).unwrap();
+        tracers.follow(&fluid.flow(), count, 0.0, IN_THREES).unwrap();
         tracers
     }
 
@@ -269,7 +292,7 @@ mod tests {
         let mut tracers = seeded(&stream(0.0), 200);
         let start = tracers.positions().to_vec();
         for time in [1.0, 2.0] {
-            tracers.follow(&stream(time).flow(), 200, time.into()).unwrap();
+            tracers.follow(&stream(time).flow(), 200, time.into(), IN_THREES).unwrap();
         }
         for (from, to) in start.iter().zip(tracers.positions()) {
             for (axis, distance) in [0.4, -0.3].into_iter().enumerate() {
@@ -290,7 +313,7 @@ mod tests {
             let mut tracers = seeded(&vortex, 300);
             let start = tracers.positions().to_vec();
             for frame in 1..=60 {
-                tracers.follow(&vortex.flow(), 300, f64::from(frame) * 0.1).unwrap();
+                tracers.follow(&vortex.flow(), 300, f64::from(frame) * 0.1, IN_THREES).unwrap();
             }
             let pairs = start.iter().zip(tracers.positions());
             for (from, to) in pairs.filter(|(from, _)| (0.15..0.4).contains(&radius(from))) {
@@ -307,10 +330,10 @@ mod tests {
         let everywhere = Fluid::new(1, |_, _| [1.0, 0.0, 0.0]);
         let left = Fluid::new(2, |x, _| [f32::from(u8::from((0.1..0.4).contains(&x))), 0.0, 0.0]);
         let mut tracers = seeded(&everywhere, 500);
-        tracers.follow(&left.flow(), 600, 1.0).unwrap();
+        tracers.follow(&left.flow(), 600, 1.0, IN_THREES).unwrap();
         assert_eq!(tracers.positions().len(), 600);
         assert!(tracers.positions().iter().all(|p| (0.07..0.43).contains(&p[0])));
-        tracers.follow(&everywhere.flow(), 500, 0.0).unwrap();
+        tracers.follow(&everywhere.flow(), 500, 0.0, IN_THREES).unwrap();
         assert_eq!(tracers.positions(), seeded(&everywhere, 500).positions());
     }
 
@@ -319,11 +342,14 @@ mod tests {
         let wild = Fluid::new(1, |x, _| [1.0, f32::NAN, if x < 0.5 { f32::MAX } else { -1e30 }]);
         let mut tracers = seeded(&wild, 50);
         for time in [1e-44, 1.0, 1e300] {
-            tracers.follow(&wild.flow(), 50, time).unwrap();
+            tracers.follow(&wild.flow(), 50, time, IN_THREES).unwrap();
         }
         assert!(tracers.positions().as_flattened().iter().all(|p| (0.0..1.0).contains(p)));
         for bin in [0, 2] {
-            assert_eq!(tracers.follow(&Flow { bin, ..wild.flow() }, 50, 2.0), Err(FlowError));
+            assert_eq!(
+                tracers.follow(&Flow { bin, ..wild.flow() }, 50, 2.0, IN_THREES),
+                Err(FlowError)
+            );
         }
         assert!(seeded(&Fluid::new(1, |_, _| [0.0; 3]), 50).positions().is_empty());
     }

@@ -1,17 +1,14 @@
 //! The CPU's threads or a GPU, behind one type.
 
-use std::ops::Range;
 use std::str::FromStr;
-use std::sync::{Arc, LazyLock};
-
-use rayon::ThreadPool;
-use rayon::prelude::*;
+use std::sync::LazyLock;
 
 use crate::cpu::Cpu;
 use crate::cuda::Cuda;
 use crate::device::Device;
 use crate::error::Result;
 use crate::precision::Precision;
+use crate::threads::Threads;
 
 /// The back end that a user asks for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -85,30 +82,13 @@ impl Backend {
     }
 
     /// Threads for work on the host. Beside a GPU there is one for each core.
-    pub(crate) fn pool(&self) -> Option<Arc<ThreadPool>> {
-        static BESIDE_A_GPU: LazyLock<Option<Arc<ThreadPool>>> =
-            LazyLock::new(|| Cpu::open(0).ok()?.pool());
+    pub fn threads(&self) -> &Threads {
+        static BESIDE_A_GPU: LazyLock<Threads> =
+            LazyLock::new(|| Threads::start(0).unwrap_or_default());
         match &self.0 {
-            Kind::Cpu(cpu) => cpu.pool(),
-            Kind::Cuda(_) => BESIDE_A_GPU.clone(),
+            Kind::Cpu(cpu) => cpu.threads(),
+            Kind::Cuda(_) => &BESIDE_A_GPU,
         }
-    }
-
-    pub fn host_threads(&self) -> usize {
-        self.pool().map_or(1, |pool| pool.current_num_threads())
-    }
-
-    /// Cuts `0..count` into two ranges for each of the host's threads, and joins what `work` gives
-    /// for them, in order. The cuts depend on the number of threads, so the result must not.
-    pub fn joined<T: Send>(
-        &self,
-        count: usize,
-        work: impl Fn(Range<usize>) -> Vec<T> + Sync,
-    ) -> Vec<T> {
-        let Some(pool) = self.pool() else { return work(0..count) };
-        let size = count.div_ceil(2 * pool.current_num_threads()).max(1);
-        let of_piece = |piece: usize| work(piece * size..count.min((piece + 1) * size));
-        pool.install(|| (0..count.div_ceil(size)).into_par_iter().flat_map_iter(of_piece).collect())
     }
 
     pub(crate) fn device(

@@ -78,10 +78,11 @@ mod selector;
 mod solver;
 mod term;
 mod terms;
+mod threads;
 mod units;
 
 pub use backend::{Backend, BackendChoice};
-pub use cpu::apply_along;
+pub use cpu::{Unwritten, apply_along, written};
 pub use device::{Boxes, Image, ImageRequest, PendingImage, Workload, rounded_levels};
 pub use dynamics::{Bath, Dipolar, Dispersion, Dynamics, Friction, NonLocal};
 pub use error::{Error, Result};
@@ -93,7 +94,7 @@ pub use host_field::HostField;
 pub use inputs::{BathInputs, StepInputs};
 pub use measure::{Flow, KineticSpectra, Moments, MomentumPicture};
 pub use minimise::{
-    Descent, DescentOptions, DescentState, Mode, ModeSearch, Modes, leading_eigenpair,
+    CoarseStart, Descent, DescentOptions, DescentState, Mode, ModeSearch, Modes, leading_eigenpair,
     magnetising_gains,
 };
 pub use num_complex::Complex64;
@@ -104,6 +105,7 @@ pub use selector::{Records, Selection, Selector};
 pub use solver::{CopyState, Operand, Solver, Weight};
 pub use term::{Instruction, Profile, Term, TermArguments};
 pub use terms::{ComponentTerms, Coupling, Groups, Polar, Terms};
+pub use threads::Threads;
 
 /// The most components that a field can have.
 pub const MAX_COMPONENTS: usize = 16;

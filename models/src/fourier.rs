@@ -180,3 +180,26 @@ fn set(field: &mut HostField, index: usize, value: Complex64) {
         HostField::Double(values) => values[index] = value,
     }
 }
+
+/// Lets `change` alter the lines along `axis` of every component. It gets several at once, end to end.
+pub(crate) fn change_lines(
+    grid: &Grid,
+    axis: Axis,
+    field: &mut [Complex64],
+    mut change: impl FnMut(&mut [Complex64]),
+) {
+    // Neighbouring lines are gathered together, so that each fetch from memory is used.
+    const AT_ONCE: usize = 16;
+    let (side, stride) = (grid.side(axis), grid.sides()[axis as usize + 1..].iter().product());
+    let mut lines = vec![Complex64::ZERO; side * AT_ONCE.min(stride)];
+    for block in field.chunks_exact_mut(side * stride) {
+        for first in (0..stride).step_by(AT_ONCE) {
+            let count = AT_ONCE.min(stride - first);
+            let of_node =
+                |at| (0..count).map(move |line| (line * side + at, at * stride + first + line));
+            (0..side).flat_map(of_node).for_each(|(here, there)| lines[here] = block[there]);
+            change(&mut lines[..count * side]);
+            (0..side).flat_map(of_node).for_each(|(here, there)| block[there] = lines[here]);
+        }
+    }
+}

@@ -83,6 +83,7 @@ struct Render {
   unsigned short* densities;
   unsigned char* phases;
   Offset points;
+  double gain;
   double levels_per_density;
   int channels;
   Boxes boxes;
@@ -95,6 +96,8 @@ INLINE void render(const Render& job) {
 #pragma unroll 1
   for (int channel = 0; channel < job.channels; channel++) {
     box.for_each(job.first_channel + channel * job.points, [&](Complex value) {
+      // No later sum can take these products in, so they round as in a field that was scaled.
+      value = {fma(value.re, Real(job.gain), Real(0)), fma(value.im, Real(job.gain), Real(0))};
       sum += density(value);
       if (channel == 0) wave = wave + value;
     });

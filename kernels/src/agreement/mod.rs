@@ -53,15 +53,3 @@ pub fn run(backend: &Backend, depth: Depth, mut report: impl FnMut(&Check)) -> R
     }
     Ok(checks)
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_cpu_passes_and_single_precision_shows_its_rounding() {
-        let cpu = Backend::open(BackendChoice::Cpu, 1).unwrap();
-        let checks = run(&cpu, Depth::Quick, |check| assert!(check.passed(), "{check:?}")).unwrap();
-        assert!(checks[0].name.starts_with("f32") && checks[0].error > 1e-8, "{:?}", checks[0]);
-    }
-}

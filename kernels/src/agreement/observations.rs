@@ -18,6 +18,10 @@ impl Comparison<'_> {
         let (grid, inputs) = (problem.grid, problem.step_inputs(1));
         let solvers = &mut self.solvers(&problem, 1)?;
 
+        // These come first, while the view is still to be rescaled.
+        let error = picture_error(solvers, &grid)?;
+        self.record(&format!("{grid}, pictures, in levels"), error, 1.0);
+
         let [tested, reference] = both(solvers, |solver| solver.moments(&inputs))?;
         let pairs = tested.iter().flat_map(numbers).zip(reference.iter().flat_map(numbers));
         // Some moments nearly cancel, so the norm sets the least scale.
@@ -44,8 +48,6 @@ impl Comparison<'_> {
         let error = distance(&tested, &reference);
         self.record(&format!("{grid}, density and current"), error, SINGLE_TOLERANCE);
 
-        let error = picture_error(solvers, &grid)?;
-        self.record(&format!("{grid}, pictures, in levels"), error, 1.0);
         Ok(())
     }
 

@@ -1,11 +1,8 @@
 //! The [`Device`] operations for one vector type.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use num_complex::{Complex32, Complex64};
-use rayon::ThreadPool;
-use rayon::prelude::*;
 
 use super::fft::Fft;
 use super::field::Field;
@@ -14,11 +11,11 @@ use super::lanes::Lanes;
 use super::layout::{Direction, Layout, OUTER};
 use super::multipliers::Multipliers;
 use super::pack::Pack;
-use super::pass::{Needs, ReadyPass};
+use super::pass::{MOST_FUSED, Needs, ReadyPass};
 use super::program::{Surroundings, VectorProgram};
 use super::reduce;
 use super::strips::{Bundling, SharedFields};
-use super::table::Table;
+use super::table::{Resources, Table};
 use super::workers::Workers;
 use crate::device::{
     Boxes, Device, Holding, ImageRequest, Multiplier, MultiplierId, Norms, Pass, PendingImage,
@@ -28,19 +25,14 @@ use crate::error::Result;
 use crate::grid::Axis;
 use crate::program::{Buffer, Program, TableId};
 use crate::term::Profile;
-
-/// The most passes that a plane goes through at once.
-const MOST_FUSED: usize = 5;
-/// The values that one thread converts at a time.
-const DOWNLOADED_AT_ONCE: usize = 1 << 16;
+use crate::threads::Threads;
 
 /// What every device of one CPU back end shares.
 #[derive(Clone)]
 pub(super) struct Options {
     /// Whether lengths with factors 2, 3 and 5 alone use the lanes kernel, rather than rustfft.
     pub lanes_kernel: bool,
-    /// `None` for one thread, which is the caller's.
-    pub pool: Option<Arc<ThreadPool>>,
+    pub threads: Threads,
 }
 
 pub(super) struct CpuDevice<V: Lanes> {
@@ -52,6 +44,8 @@ pub(super) struct CpuDevice<V: Lanes> {
     multipliers: Vec<Option<Multipliers<V>>>,
     tables: Vec<Option<Table<V>>>,
     programs: Vec<Option<VectorProgram>>,
+    /// The memory of tables, which is kept until the next step or new buffer.
+    freed: Vec<Vec<V>>,
     gaussians: Gaussians<V>,
     norms: Norms,
     workers: Workers<V>,
@@ -72,9 +66,10 @@ impl<V: Lanes> CpuDevice<V> {
             multipliers: Vec::new(),
             tables: Vec::new(),
             programs: Vec::new(),
+            freed: Vec::new(),
             gaussians: Gaussians::new(like),
             norms: Norms::default(),
-            workers: Workers::new(options.pool.as_ref()),
+            workers: Workers::new(&options.threads),
             strip_sums: Vec::new(),
             sums: Vec::new(),
         }
@@ -88,11 +83,17 @@ impl<V: Lanes> CpuDevice<V> {
                 (bundling_of::<V>(&self.layout, pass), program_of(&self.programs, pass));
             for (_, table) in program.iter().flat_map(|program| &program.tables) {
                 let table = self.tables[table.0].as_mut().expect("the table is set");
-                table.prepare(&self.layout, bundling.strips.direction)?;
+                let with = Resources { threads: &self.workers.threads, freed: &mut self.freed };
+                table.prepare(&self.layout, bundling.strips.direction, with)?;
             }
             let (channels, fft) =
                 (self.fields[pass.from.0].channels, &self.ffts[pass.axis as usize]);
-            let needs = Needs { channels, room: bundling.room(), fft: fft.scratch_len(), program };
+            let needs = Needs {
+                channels,
+                room: bundling.strips.room::<V>(),
+                fft: fft.scratch_len(),
+                program,
+            };
             self.workers.make_room(self.like, &needs);
             let own = program.map_or(0, |program| program.sums);
             (sums, strip_sums) = (sums + own, strip_sums + own * bundling.strips.count());
@@ -152,14 +153,6 @@ impl<V: Lanes> CpuDevice<V> {
         }
     }
 
-    /// Runs `work` on one of the pool's threads, so that its passes need not enter the pool.
-    fn in_pool<T: Send>(&mut self, work: &mut (dyn FnMut(&mut Self) -> T + Send)) -> T {
-        match self.workers.pool() {
-            Some(pool) => pool.install(|| work(self)),
-            None => work(self),
-        }
-    }
-
     fn first_value(&self, first_x: usize) -> usize {
         first_x * self.layout.sides[1] * self.layout.sides[2]
     }
@@ -199,11 +192,12 @@ impl<V: Lanes> Device for CpuDevice<V> {
         let field = &mut self.fields[buffer.0];
         if field.channels != channels {
             *field = Field::unused();
+            self.freed.clear();
             if buffer == Buffer::STATE {
                 let bytes = self.layout.channel.saturating_mul(channels * size_of::<Pack<V>>());
                 self.workers.suit(bytes);
             }
-            *field = Field::zeros(self.like, &self.layout, channels, self.workers.pool())?;
+            *field = Field::zeros(self.like, &self.layout, channels, &self.workers.threads)?;
         }
         Ok(())
     }
@@ -221,28 +215,25 @@ impl<V: Lanes> Device for CpuDevice<V> {
         values: &mut [Complex64],
     ) -> Result<()> {
         let (field, start) = (&self.fields[buffer.0], self.first_value(first_x));
-        let layout = &self.layout;
-        match self.workers.pool().filter(|_| values.len() > DOWNLOADED_AT_ONCE) {
-            Some(pool) => pool.install(|| {
-                values.par_chunks_mut(DOWNLOADED_AT_ONCE).enumerate().for_each(|(index, part)| {
-                    field.read(layout, channel, start + index * DOWNLOADED_AT_ONCE, part)
-                })
-            }),
-            None => field.read(layout, channel, start, values),
-        }
+        let (layout, threads) = (&self.layout, self.workers.threads.for_bytes(size_of_val(values)));
+        threads.each_part(values, |first, part| field.read(layout, channel, start + first, part));
         Ok(())
     }
 
     fn set_multipliers(&mut self, id: MultiplierId, axis: Axis, each: &[Multiplier]) -> Result<()> {
-        let new = || Multipliers::new(self.like, each, (&self.layout, axis), &self.ffts);
+        let threads = &self.workers.threads;
+        let new = || Multipliers::new(self.like, each, (&self.layout, axis), &self.ffts, threads);
         let multipliers = (!each.is_empty()).then(new).transpose()?;
         set(&mut self.multipliers, id.0, multipliers);
         Ok(())
     }
 
     fn set_table(&mut self, id: TableId, table: Option<&Profile>) -> Result<()> {
-        let table =
-            table.map(|profile| Table::new(self.like, profile, &self.layout)).transpose()?;
+        let old = self.tables.get_mut(id.0).and_then(Option::take);
+        self.freed.extend(old.into_iter().flat_map(Table::into_memory));
+        let with = Resources { threads: &self.workers.threads, freed: &mut self.freed };
+        let new = |profile| Table::new(self.like, profile, &self.layout, with);
+        let table = table.map(new).transpose()?;
         set(&mut self.tables, id.0, table);
         Ok(())
     }
@@ -263,7 +254,7 @@ impl<V: Lanes> Device for CpuDevice<V> {
 
     fn run(&mut self, passes: &[Pass], uniforms: &Uniforms) -> Result<Vec<f64>> {
         self.prepare(passes)?;
-        self.in_pool(&mut |device| device.execute(passes, uniforms, &[]));
+        self.execute(passes, uniforms, &[]);
         Ok(self.sums.clone())
     }
 
@@ -275,12 +266,11 @@ impl<V: Lanes> Device for CpuDevice<V> {
         batch: &[Uniforms],
     ) -> Result<()> {
         cycle.iter().try_for_each(|passes| self.prepare(passes))?;
-        self.in_pool(&mut |device| {
-            for (passes, uniforms) in cycle.iter().cycle().skip(first).zip(batch) {
-                device.execute(passes, uniforms, &device.norms.gains(holding));
-                device.norms.tally(holding, &device.sums);
-            }
-        });
+        self.freed.clear();
+        for (passes, uniforms) in cycle.iter().cycle().skip(first).zip(batch) {
+            self.execute(passes, uniforms, &self.norms.gains(holding));
+            self.norms.tally(holding, &self.sums);
+        }
         Ok(())
     }
 
@@ -289,23 +279,23 @@ impl<V: Lanes> Device for CpuDevice<V> {
         (buffer, channel): (Buffer, usize),
         boxes: &Boxes,
     ) -> Result<Vec<Complex32>> {
-        let (layout, pool) = (&self.layout, self.workers.pool());
-        Ok(reduce::means(
-            self.fields[buffer.0].channel(layout, channel),
-            (layout, pool.as_deref()),
-            boxes,
-        ))
+        let channel = self.fields[buffer.0].channel(&self.layout, channel);
+        reduce::means(channel, (&self.layout, &self.workers.threads), boxes)
     }
 
     fn histogram(&mut self, (buffer, channel): (Buffer, usize), bins: usize) -> Result<Vec<f64>> {
         let channel = self.fields[buffer.0].channel(&self.layout, channel);
-        Ok(reduce::histogram(channel, self.workers.pool().as_deref(), bins))
+        Ok(reduce::histogram(channel, &self.workers.threads, bins))
     }
 
-    fn render(&mut self, buffer: Buffer, request: &ImageRequest) -> Result<PendingImage> {
-        let pool = self.workers.pool();
-        let image =
-            reduce::render(&self.fields[buffer.0], (&self.layout, pool.as_deref()), request);
+    fn render(
+        &mut self,
+        buffer: Buffer,
+        gain: f64,
+        request: &ImageRequest,
+    ) -> Result<PendingImage> {
+        let around = (&self.layout, &self.workers.threads);
+        let image = reduce::render(&self.fields[buffer.0], around, gain, request)?;
         Ok(PendingImage::here(image))
     }
 }

@@ -127,6 +127,11 @@ impl Layout {
 }
 
 impl Strips {
+    /// The packs that a copy of one needs, which is a whole number of tiles.
+    pub fn room<V: Lanes>(&self) -> usize {
+        self.length.next_multiple_of(V::LEN)
+    }
+
     pub fn count(&self) -> usize {
         self.planes * self.tiles
     }

@@ -43,7 +43,7 @@ const ATAN: [f64; TERMS] = {
 };
 
 /// Its even and its odd terms.
-const ATAN_IN_TURNS: [[f64; TERMS]; 2] = {
+const ATAN_BY_PARITY: [[f64; TERMS]; 2] = {
     let (mut halves, mut n) = ([[0.0; TERMS]; 2], 0);
     while n < TERMS {
         halves[n % 2][n / 2] = ATAN[n];
@@ -183,7 +183,7 @@ pub(super) fn atan2<V: Lanes>(y: V, x: V) -> V {
     let ratio = high.simd_eq(zero).select(zero, ratio);
     let start = past_eighth.select(x.all(FRAC_PI_4), zero);
     // Two series of half the length run side by side.
-    let (square, [even, odd]) = (ratio * ratio, &ATAN_IN_TURNS);
+    let (square, [even, odd]) = (ratio * ratio, &ATAN_BY_PARITY);
     let fourth = square * square;
     let (even, odd) = (series::<V, 4, 10>(fourth, even), series::<V, 4, 10>(fourth, odd));
     let octant = odd.mul_add(square, even).mul_add(ratio, start);

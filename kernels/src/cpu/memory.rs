@@ -1,23 +1,68 @@
-//! Large arrays, and bringing their parts into the cache.
+//! Large arrays.
 #![allow(unsafe_code)]
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use crate::error::Result;
 use crate::host_field::reserved;
+use crate::threads::Threads;
 
-/// An empty array with room for `length` values, or an error where the memory cannot be had.
-pub(super) fn room_for<T>(length: usize) -> Result<Vec<T>> {
-    #[cfg_attr(not(target_os = "linux"), allow(unused_mut))]
-    let mut values = reserved(length)?;
-    #[cfg(target_os = "linux")]
-    ask_for_huge_pages(values.spare_capacity_mut());
-    Ok(values)
+/// What is left to write of one piece of an array.
+pub struct Unwritten<'a, T>(&'a mut [MaybeUninit<T>]);
+
+impl<'a, T: Copy> Unwritten<'a, T> {
+    pub fn extend(&mut self, values: &[T]) {
+        self.take(values.len()).write_copy_of_slice(values);
+    }
+
+    fn take(&mut self, count: usize) -> &'a mut [MaybeUninit<T>] {
+        self.0.split_off_mut(..count).expect("a piece has room for its values")
+    }
 }
 
-/// As [`room_for`], with `length` copies of `value`.
-pub(super) fn filled<T: Clone>(length: usize, value: T) -> Result<Vec<T>> {
-    let mut values = room_for(length)?;
-    values.resize(length, value);
-    Ok(values)
+/// So many arrays of one `length`, or an error where the memory cannot be had. `write` fills the same
+/// range of each, in whole rows of `row` values, and what it gives comes back too.
+///
+/// The `threads` share the ranges, which spreads the pages over the memory of all a host's sockets.
+pub fn written<T: Copy + Send, R: Send>(
+    [arrays, length, row]: [usize; 3],
+    threads: &Threads,
+    write: impl Fn(Range<usize>, &mut [Unwritten<T>]) -> R + Sync,
+) -> Result<(Vec<Vec<T>>, Vec<R>)> {
+    let mut all = (0..arrays).map(|_| reserved(length)).collect::<Result<Vec<Vec<T>>>>()?;
+    let mut rest = Vec::from_iter(
+        all.iter_mut().map(|own| Unwritten(&mut own.spare_capacity_mut()[..length])),
+    );
+    #[cfg(target_os = "linux")]
+    rest.iter_mut().for_each(|Unwritten(memory)| ask_for_huge_pages(memory));
+    let threads = threads.for_bytes(length * size_of::<T>());
+    let size = threads.piece_of(length / row) * row;
+    let pieces = (0..length).step_by(size).map(|start| {
+        let range = start..length.min(start + size);
+        let parts = Vec::from_iter(rest.iter_mut().map(|own| Unwritten(own.take(range.len()))));
+        (range, parts)
+    });
+    let results = threads.map(pieces, |_, (range, mut parts)| {
+        let result = write(range, &mut parts);
+        assert!(parts.iter().all(|part| part.0.is_empty()), "a piece is written whole");
+        result
+    });
+    // SAFETY: the pieces cover these values, and a piece shrinks only by being written.
+    all.iter_mut().for_each(|own| unsafe { own.set_len(length) });
+    Ok((all, results))
+}
+
+/// `length` copies of `value`, as [`written`] gives them.
+pub(super) fn filled<T: Copy + Send + Sync>(
+    length: usize,
+    value: T,
+    threads: &Threads,
+) -> Result<Vec<T>> {
+    let fill = |range: Range<usize>, parts: &mut [Unwritten<T>]| {
+        parts[0].take(range.len()).fill(MaybeUninit::new(value))
+    };
+    Ok(written([1, length, 1], threads, fill)?.0.remove(0))
 }
 
 /// A strip that is not contiguous touches one small page for each of its parts, which overflows the TLB.
@@ -30,62 +75,5 @@ fn ask_for_huge_pages<T>(memory: &mut [T]) {
     if length > 0 {
         // SAFETY: the range lies inside `memory`, and this advice changes none of its contents.
         unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
-    }
-}
-
-/// Asks for up to `count` of `values` to be brought into the cache.
-#[inline(always)]
-pub(super) fn prefetch<T>(values: &[T], count: usize) {
-    prefetch_bytes(values.as_ptr().addr(), size_of::<T>() * count.min(values.len()));
-}
-
-#[inline(always)]
-fn prefetch_bytes(start: usize, bytes: usize) {
-    #[cfg(target_arch = "x86_64")]
-    for line in 0..bytes.div_ceil(64) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: a prefetch changes nothing and cannot fault, whatever the address.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(start + 64 * line)) };
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (start, bytes);
-}
-
-/// Memory that will be needed next, in equally spaced runs. It is asked for a little at a time,
-/// between butterflies, so that it arrives while they compute.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Lookahead {
-    next: usize,
-    end_of_run: usize,
-    /// The bytes in a run, and from one to the next.
-    run: usize,
-    stride: usize,
-    runs_left: usize,
-}
-
-impl Lookahead {
-    /// So many `runs` of `length` values, which start `stride` values apart.
-    pub fn of<T>(first: *const T, [length, stride]: [usize; 2], runs: usize) -> Lookahead {
-        let (next, run) = (first.addr(), length * size_of::<T>());
-        Lookahead {
-            next,
-            end_of_run: next + run,
-            run,
-            stride: stride * size_of::<T>(),
-            runs_left: runs,
-        }
-    }
-
-    #[inline(always)]
-    pub fn fetch(&mut self, bytes: usize) {
-        if self.runs_left == 0 {
-            return;
-        }
-        prefetch_bytes(self.next, bytes);
-        self.next += bytes.next_multiple_of(64);
-        if self.next >= self.end_of_run {
-            self.end_of_run += self.stride;
-            (self.next, self.runs_left) = (self.end_of_run - self.run, self.runs_left - 1);
-        }
     }
 }

@@ -6,6 +6,7 @@ mod field;
 mod gaussians;
 mod lanes;
 mod layout;
+mod lookahead;
 mod math;
 mod memory;
 mod multipliers;
@@ -18,20 +19,19 @@ mod strips;
 mod table;
 mod workers;
 
-use std::num::NonZero;
 use std::sync::Arc;
 
 use fearless_simd::{Level, SimdBase, f32x4, f64x2};
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use self::device::{CpuDevice, Options};
 use self::lanes::Lanes;
+pub use self::memory::{Unwritten, written};
 pub use self::slices::apply_along;
 use crate::device::Device;
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result};
 use crate::precision::Precision;
+use crate::threads::Threads;
 
-const MAX_THREADS: usize = 1024;
 /// Names an instruction set, for `make bench` to time one that is not the fastest.
 const SET_VARIABLE: &str = "HYDRO_CPU_INSTRUCTIONS";
 
@@ -104,22 +104,8 @@ pub(crate) struct Cpu {
 
 impl Cpu {
     pub fn open(threads: usize) -> Result<Cpu> {
-        require(threads <= MAX_THREADS, || {
-            format!(
-                "{threads} threads are too many; use at most {MAX_THREADS}, or 0 for one a core"
-            )
-        })?;
-        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        let threads = if threads == 0 { cores() } else { threads };
-        let start = || {
-            let builder = ThreadPoolBuilder::new().num_threads(threads);
-            builder.thread_name(|index| format!("solver-{index}")).build().map(Arc::new)
-        };
-        let pool = (threads > 1).then(start).transpose().map_err(|error| {
-            Error::Unavailable(format!("cannot start {threads} threads ({error}); ask for fewer"))
-        })?;
-        let instruction_set = InstructionSet::chosen()?;
-        Ok(Cpu { instruction_set, options: Options { lanes_kernel: true, pool } })
+        let options = Options { lanes_kernel: true, threads: Threads::start(threads)? };
+        Ok(Cpu { instruction_set: InstructionSet::chosen()?, options })
     }
 
     pub fn variants(threads: usize) -> Result<Vec<Cpu>> {
@@ -132,18 +118,16 @@ impl Cpu {
         Ok(variants)
     }
 
-    pub fn pool(&self) -> Option<Arc<ThreadPool>> {
-        self.options.pool.clone()
+    pub fn threads(&self) -> &Threads {
+        &self.options.threads
     }
 
     pub fn description(&self) -> String {
         let name = self.instruction_set.name;
         let transforms = if self.options.lanes_kernel { "" } else { " with rustfft" };
-        match &self.options.pool {
-            Some(pool) => {
-                format!("CPU, {name}{transforms}, {} threads", pool.current_num_threads())
-            }
-            None => format!("CPU, {name}{transforms}, 1 thread"),
+        match self.threads().count() {
+            1 => format!("CPU, {name}{transforms}, 1 thread"),
+            count => format!("CPU, {name}{transforms}, {count} threads"),
         }
     }
 

@@ -10,6 +10,7 @@ use super::pack::Pack;
 use crate::device::Multiplier;
 use crate::error::Result;
 use crate::grid::{Axis, signed_mode};
+use crate::threads::Threads;
 
 /// The lines that share one row of a sheared table. It is the widest vector's length on every
 /// instruction set, so that narrow vectors need no more memory.
@@ -54,6 +55,7 @@ impl<V: Lanes> Multipliers<V> {
         each: &[Multiplier],
         (layout, axis): (&Layout, Axis),
         ffts: &[Fft<V>; 3],
+        threads: &Threads,
     ) -> Result<Self> {
         let all_modes = ffts.each_ref().map(Fft::modes);
         let (modes, strips) = (&all_modes[axis as usize], layout.strips(layout.direction_of(axis)));
@@ -61,9 +63,9 @@ impl<V: Lanes> Multipliers<V> {
         let is_whole_grid = strips.direction == Direction::Lone && modes.len() > 1;
         let table = |multiplier: &Multiplier| match multiplier {
             Multiplier::Full(factors) if !is_whole_grid => {
-                let mut packs =
-                    filled(strips.count() * strips.length, Pack::all(like, Complex64::ZERO))?;
-                for (index, packs) in packs.chunks_exact_mut(strips.length).enumerate() {
+                let zero = Pack::all(like, Complex64::ZERO);
+                let mut packs = filled(strips.count() * strips.length, zero, threads)?;
+                threads.map(packs.chunks_exact_mut(strips.length), |index, packs| {
                     for (place, pack) in packs.iter_mut().enumerate() {
                         *pack = Pack::each(like, |lane| {
                             let node = layout.node(&strips, strips.strip(index), place, lane);
@@ -73,7 +75,7 @@ impl<V: Lanes> Multipliers<V> {
                             })
                         });
                     }
-                }
+                });
                 Ok(FactorTable::Full(packs))
             }
             Multiplier::Line(factors) | Multiplier::Full(factors) => {
@@ -96,7 +98,11 @@ impl<V: Lanes> Multipliers<V> {
             let rows = layout.sides[self.axis.other() as usize].div_ceil(step);
             self.sheared = Some(Sheared {
                 shear: None,
-                rows: filled(self.each.len() * rows * length, round_complex(zero))?,
+                rows: filled(
+                    self.each.len() * rows * length,
+                    round_complex(zero),
+                    &Threads::default(),
+                )?,
                 lanes: vec![Pack::all(like, zero); step / V::LEN * length],
             });
         }

@@ -41,6 +41,11 @@ impl<V: Lanes> Pack<V> {
         Complex64::new(self.re[lane].into(), self.im[lane].into())
     }
 
+    #[inline(always)]
+    pub fn scaled(self, factor: V) -> Self {
+        Pack { re: self.re * factor, im: self.im * factor }
+    }
+
     /// `self · factor + addend`.
     #[inline(always)]
     pub fn scale_add(self, factor: V, addend: Self) -> Self {

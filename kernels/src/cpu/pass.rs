@@ -8,27 +8,29 @@ use num_complex::{Complex, Complex64};
 use super::fft::Fft;
 use super::lanes::{Lanes, round_complex};
 use super::layout::Strip;
-use super::memory::Lookahead;
+use super::lookahead::{Lookahead, Region};
 use super::multipliers::Multipliers;
 use super::pack::Pack;
 use super::program::{Registers, Surroundings, VectorProgram};
-use super::strips::{Access, Bundle, Bundling, Channel, SharedFields};
+use super::strips::{Access, Bundle, Bundling, Channel, Part, SharedFields};
 use crate::device::{Pass, Spectral};
 use crate::program::{Place, Program};
+
+/// The most passes that a plane goes through at once.
+pub(super) const MOST_FUSED: usize = 5;
 
 /// One thread's working memory.
 pub(super) struct Scratch<V: Lanes> {
     room: Vec<Pack<V>>,
     fft: Vec<Complex<V::Element>>,
     registers: Registers<V>,
-    /// The pass's own channels and then the program's others, each with its first strip.
+    /// The pass's own channels and then the program's others, each with its strip.
     opened: Vec<(Access, *mut Pack<V>)>,
-    /// The next bundle of each of its own.
-    ahead: Vec<Lookahead>,
+    pub ahead: Lookahead,
     places: Vec<*mut Pack<V>>,
 }
 
-// SAFETY: its pointers are written anew for each bundle, and are never read after it.
+// SAFETY: its pointers are written anew for each strip, and are never read after it.
 unsafe impl<V: Lanes> Send for Scratch<V> {}
 
 /// What a pass needs of a [`Scratch`].
@@ -57,7 +59,8 @@ impl<V: Lanes> Scratch<V> {
         }
         self.opened.clear();
         self.opened.reserve(needs.channels + others);
-        self.ahead.resize(self.ahead.len().max(needs.channels), Lookahead::default());
+        let tables = needs.program.map_or(0, |program| program.tables.len());
+        self.ahead.make_room(MOST_FUSED * (2 * needs.channels + others + tables));
         self.places.clear();
         self.places.reserve(places.len());
         needs.program.into_iter().for_each(|program| self.registers.make_room_for(like, program));
@@ -80,9 +83,18 @@ impl<V: Lanes> ReadyPass<'_, V> {
     /// # Safety
     /// No other thread works on any node of the bundle with this `index`.
     pub unsafe fn run(&self, index: usize, scratch: &mut Scratch<V>) {
-        let (at, channels) =
-            ((&self.bundling, self.bundling.bundle(index)), self.fields.channels(self.pass.from));
-        let (size, room) = (self.bundling.room(), scratch.room.as_mut_ptr());
+        let Bundle { first, count } = self.bundling.bundle(index);
+        for plane in first.plane..first.plane + count {
+            // SAFETY: the caller's promise.
+            unsafe { self.run_strip(Strip { plane, ..first }, scratch) };
+        }
+    }
+
+    /// # Safety
+    /// No other thread works on any node of the `strip`.
+    unsafe fn run_strip(&self, strip: Strip, scratch: &mut Scratch<V>) {
+        let (at, channels) = ((&self.bundling.strips, strip), self.fields.channels(self.pass.from));
+        let (size, room) = (self.bundling.strips.room::<V>(), scratch.room.as_mut_ptr());
         scratch.opened.clear();
         for (number, access) in self.accesses(channels).enumerate() {
             assert!((number + 1) * size <= scratch.room.len());
@@ -90,24 +102,53 @@ impl<V: Lanes> ReadyPass<'_, V> {
             let first = unsafe { self.fields.open(access, at, room.add(number * size)) };
             scratch.opened.push((access, first));
         }
-        for (ahead, (access, _)) in scratch.ahead.iter_mut().zip(&scratch.opened[..channels]) {
-            *ahead = self.fields.lookahead(access.read, &self.bundling, index + 1);
-        }
-        let Bundle { first, count } = at.1;
-        for number in 0..count {
-            let (strip, offset) =
-                (Strip { plane: first.plane + number, ..first }, number * self.bundling.pitch);
-            // SAFETY: the bundle is open, and this is one of its strips.
-            unsafe {
-                self.transform(self.pass.before, (strip, offset), channels, scratch);
-                self.run_program((strip, offset), channels, scratch);
-                self.transform(self.pass.after, (strip, offset), channels, scratch);
-            }
+        // SAFETY: the strip is open.
+        unsafe {
+            self.transform(self.pass.before, strip, channels, scratch);
+            self.run_program(strip, channels, scratch);
+            self.transform(self.pass.after, strip, channels, scratch);
         }
         for &(access, first) in &scratch.opened {
             // SAFETY: as for `open`. A channel that is put back was opened in its part of the room.
             unsafe { self.fields.close(access, at, first) };
         }
+    }
+
+    /// Lists the memory that it touches in a `part` of the grid.
+    pub fn list_regions(&self, part: Part, list: &mut dyn FnMut(Region)) {
+        let strips = &self.bundling.strips;
+        for Access { read, write, .. } in self.accesses(self.fields.channels(self.pass.from)) {
+            for channel in read.into_iter().chain(write.filter(|_| write != read)) {
+                list(self.fields.region(channel, strips, part));
+            }
+        }
+        let Some((program, around)) = &self.program else { return };
+        let tables = program.tables.iter().flat_map(|(_, table)| &around.tables[table.0]);
+        tables.flat_map(|table| table.region(strips, part)).for_each(list);
+    }
+
+    /// The work of one bundle, as a [`Lookahead`] counts it.
+    pub fn sweeps(&self) -> usize {
+        let of = |spectral| match spectral {
+            Spectral::Skip => 0,
+            Spectral::Forward | Spectral::Inverse => self.fft.sweeps(),
+            Spectral::Filter(_) | Spectral::Sheared(..) => {
+                (2 * self.fft.sweeps()).saturating_sub(1)
+            }
+        };
+        let transforms =
+            (of(self.pass.before) + of(self.pass.after)) * self.fields.channels(self.pass.from);
+        let program = self.program.as_ref().map_or(0, |(program, _)| program.sweeps);
+        (transforms + program) * self.bundling.size * self.bundling.strips.length
+    }
+
+    /// Plans to fetch the bundle after the one with this `index`.
+    pub fn look_past(&self, index: usize, ahead: &mut Lookahead) {
+        ahead.plan(self.sweeps(), |list| {
+            if index + 1 < self.bundling.count() {
+                self.list_regions(Part::Bundle(self.bundling.bundle(index + 1)), list);
+            }
+        });
     }
 
     fn accesses(&self, channels: usize) -> impl Iterator<Item = Access> {
@@ -132,11 +173,11 @@ impl<V: Lanes> ReadyPass<'_, V> {
     }
 
     /// # Safety
-    /// The strip lies `offset` packs into the open bundle.
+    /// The strip is open.
     unsafe fn transform(
         &self,
         spectral: Spectral,
-        (strip, offset): (Strip, usize),
+        strip: Strip,
         channels: usize,
         Scratch { opened, fft, ahead, .. }: &mut Scratch<V>,
     ) {
@@ -147,10 +188,9 @@ impl<V: Lanes> ReadyPass<'_, V> {
             |id: usize| self.multipliers[id].as_ref().expect("the multipliers are set");
         for (channel, (_, first)) in opened[..channels].iter().enumerate() {
             // SAFETY: the caller's promise. A pass that transforms opens its lines to be changed.
-            let line = unsafe {
-                std::slice::from_raw_parts_mut(first.add(offset), self.bundling.strips.length)
-            };
-            let scratch = (&mut fft[..], &mut ahead[channel]);
+            let line =
+                unsafe { std::slice::from_raw_parts_mut(*first, self.bundling.strips.length) };
+            let scratch = (&mut fft[..], &mut *ahead);
             match spectral {
                 Spectral::Skip => {}
                 Spectral::Forward => self.fft.forward(line, scratch),
@@ -167,12 +207,7 @@ impl<V: Lanes> ReadyPass<'_, V> {
 
     /// # Safety
     /// As for [`ReadyPass::transform`].
-    unsafe fn run_program(
-        &self,
-        (strip, offset): (Strip, usize),
-        channels: usize,
-        scratch: &mut Scratch<V>,
-    ) {
+    unsafe fn run_program(&self, strip: Strip, channels: usize, scratch: &mut Scratch<V>) {
         let Some((program, around)) = &self.program else { return };
         let (own, others) = scratch.opened.split_at(channels);
         let mut others = others.iter();
@@ -183,11 +218,19 @@ impl<V: Lanes> ReadyPass<'_, V> {
             } else {
                 others.next()
             };
-            opened.expect("each place is open").1.wrapping_add(offset)
+            opened.expect("each place is open").1
         }));
         let (strips, sums) = (&self.bundling.strips, &mut [0.0; Program::MAX_SUMS][..program.sums]);
         // SAFETY: each place is a whole strip that is open, to be changed if the program stores it.
-        unsafe { scratch.registers.run(program, around, (strips, strip), &scratch.places, sums) };
+        unsafe {
+            scratch.registers.run(
+                program,
+                around,
+                (strips, strip),
+                &scratch.places,
+                (sums, &mut scratch.ahead),
+            )
+        };
         for (out, sum) in self.sums[strips.index(strip) * program.sums..].iter().zip(sums) {
             out.store(sum.to_bits(), Ordering::Relaxed);
         }

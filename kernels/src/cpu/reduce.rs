@@ -4,15 +4,17 @@ use std::f64::consts::TAU;
 use std::ops::Range;
 
 use num_complex::Complex32;
-use rayon::ThreadPool;
-use rayon::prelude::*;
 
 use super::field::Field;
 use super::lanes::{Lanes, Mask, Real};
 use super::layout::{INNER, Layout};
+use super::lookahead::fetch_value;
 use super::math;
+use super::memory::filled;
 use super::pack::Pack;
 use crate::device::{Boxes, Image, ImageRequest};
+use crate::error::Result;
+use crate::threads::Threads;
 
 /// Each pack of a row is in another strip, which is too many streams for a processor to foresee. So
 /// this many rows are read together.
@@ -20,68 +22,64 @@ const ROWS_AT_ONCE: usize = 8;
 
 /// The rows of boxes, cut into pieces for the threads.
 struct Pieces<'a> {
-    pool: Option<&'a ThreadPool>,
+    threads: &'a Threads,
     rows: usize,
     /// The boxes in a whole piece.
     boxes: usize,
 }
 
 impl<'a> Pieces<'a> {
-    fn new(layout: &Layout, boxes: &Boxes, pool: Option<&'a ThreadPool>) -> Self {
+    fn new(layout: &Layout, boxes: &Boxes, threads: &'a Threads) -> Self {
         let [planes, lines, height] = cuts(layout, boxes).map(Cuts::count);
-        let rows = (planes * lines).div_ceil(pool.map_or(1, |pool| 4 * pool.current_num_threads()));
-        Pieces { pool, rows, boxes: rows * height }
+        let rows = threads.piece_of(planes * lines);
+        Pieces { threads, rows, boxes: rows * height }
     }
 
     /// Calls `work` with the rows of each piece, and its part of the result.
     fn each<T: Send>(&self, parts: impl Iterator<Item = T>, work: impl Fn(Range<usize>, T) + Sync) {
-        let work =
-            |(index, part): (usize, T)| work(index * self.rows..(index + 1) * self.rows, part);
-        let parts: Vec<_> = parts.enumerate().collect();
-        match self.pool {
-            Some(pool) => pool.install(|| parts.into_par_iter().for_each(work)),
-            None => parts.into_iter().for_each(work),
-        }
+        self.threads
+            .map(parts, |index, part| work(index * self.rows..(index + 1) * self.rows, part));
     }
 }
 
 pub(super) fn means<V: Lanes>(
     channel: &[Pack<V>],
-    (layout, pool): (&Layout, Option<&ThreadPool>),
+    (layout, threads): (&Layout, &Threads),
     boxes: &Boxes,
-) -> Vec<Complex32> {
-    let mut means = vec![Complex32::ZERO; boxes.size().iter().product()];
-    let pieces = Pieces::new(layout, boxes, pool);
+) -> Result<Vec<Complex32>> {
+    let mut means = filled(boxes.size().iter().product(), Complex32::ZERO, threads)?;
+    let pieces = Pieces::new(layout, boxes, threads);
     pieces.each(means.chunks_mut(pieces.boxes), |rows, means| {
         box_means(
             channel[0].re,
             (layout, boxes, rows),
             #[inline(always)]
-            |place| [channel[place].re, channel[place].im],
+            |place, ahead| {
+                let Pack { re, im } = read(channel, place, ahead);
+                [re, im]
+            },
             #[inline(always)]
             |start, count, row| {
                 write_row(
                     &mut means[start..][..count],
                     row,
                     #[inline(always)]
-                    |&[re, im], lane| {
-                        let value = Pack { re, im }.lane(lane);
+                    |&[re, im]| Pack { re, im },
+                    #[inline(always)]
+                    |pack, lane| {
+                        let value = pack.lane(lane);
                         Complex32::new(value.re as f32, value.im as f32)
                     },
                 )
             },
         )
     });
-    means
+    Ok(means)
 }
 
 /// The padding is zero, so it adds nothing.
-pub(super) fn histogram<V: Lanes>(
-    channel: &[Pack<V>],
-    pool: Option<&ThreadPool>,
-    bins: usize,
-) -> Vec<f64> {
-    let of_piece = |packs: &[Pack<V>]| {
+pub(super) fn histogram<V: Lanes>(channel: &[Pack<V>], threads: &Threads, bins: usize) -> Vec<f64> {
+    let of_piece = |_, packs: &[Pack<V>]| {
         let mut sums = vec![0.0; bins];
         for value in packs.iter().flat_map(|pack| (0..V::LEN).map(|lane| pack.lane(lane))) {
             if value.re > 0.0 && (0.0..bins as f64).contains(&value.im) {
@@ -91,81 +89,111 @@ pub(super) fn histogram<V: Lanes>(
         sums
     };
     // The pieces do not depend on the threads, so neither does the rounding.
-    let size = bins.max(1 << 12);
-    let pieces: Vec<_> = match pool {
-        Some(pool) => pool.install(|| channel.par_chunks(size).map(of_piece).collect()),
-        None => channel.chunks(size).map(of_piece).collect(),
-    };
+    let pieces = threads.map(channel.chunks(bins.max(1 << 12)), of_piece);
     (0..bins).map(|bin| pieces.iter().map(|piece| piece[bin]).sum()).collect()
 }
 
 pub(super) fn render<V: Lanes>(
     field: &Field<V>,
-    (layout, pool): (&Layout, Option<&ThreadPool>),
+    (layout, threads): (&Layout, &Threads),
+    gain: f64,
     request: &ImageRequest,
-) -> Image {
+) -> Result<Image> {
     let (like, size) = (field.packs[0].re, request.boxes.size());
     let pixels = size.iter().product();
-    let mut image = Image { size, density: vec![0; pixels], phase: vec![0; pixels] };
+    let mut image =
+        Image { size, density: filled(pixels, 0, threads)?, phase: filled(pixels, 0, threads)? };
     let shown = field.channel(layout, request.component.unwrap_or(0));
     let added = if request.component.is_none() { field.channels } else { 1 };
     let (most, offset) = (f64::from(u16::MAX), math::rounding_offset::<V>());
     let levels_per_density = most / request.full_scale;
-    let pieces = Pieces::new(layout, &request.boxes, pool);
+    let pieces = Pieces::new(layout, &request.boxes, threads);
     let parts = image.density.chunks_mut(pieces.boxes).zip(image.phase.chunks_mut(pieces.boxes));
     pieces.each(parts, |rows, (densities, phases)| {
         box_means(
             like,
             (layout, &request.boxes, rows),
             #[inline(always)]
-            move |place| {
-                let psi = shown[place];
+            move |place, ahead| {
+                let gain = like.all(gain);
+                let psi = read(shown, place, ahead).scaled(gain);
                 let mut density = psi.norm_sqr();
                 for channel in 1..added {
-                    density += field.packs[channel * layout.channel + place].norm_sqr();
+                    density += read(&field.packs, channel * layout.channel + place, ahead)
+                        .scaled(gain)
+                        .norm_sqr();
                 }
                 [density, psi.re, psi.im]
             },
             #[inline(always)]
             move |start, count, row| {
                 let [zero, most, offset] = [like.all(0.0), like.all(most), like.all(offset)];
-                let (per_density, per_radian) =
-                    (like.all(levels_per_density), like.all(256.0 / TAU));
-                for [density, re, im] in &mut *row {
-                    let level = *density * per_density;
-                    *density = level.is_nan().select(zero, level.min(most)) + offset;
-                    *re = math::atan2(*im, *re).mul_add(per_radian, offset);
-                }
-                let bits = |[level, turn, _]: &[V; 3], lane| {
-                    [level[lane].low_bits(), turn[lane].low_bits()]
-                };
-                write_row(&mut densities[start..][..count], row, |own, lane| {
-                    bits(own, lane)[0] as u16
-                });
-                write_row(&mut phases[start..][..count], row, |own, lane| bits(own, lane)[1] as u8);
+                let per_density = like.all(levels_per_density);
+                write_row(
+                    &mut densities[start..][..count],
+                    row,
+                    #[inline(always)]
+                    |&[density, ..]| {
+                        let level = density * per_density;
+                        level.is_nan().select(zero, level.min(most)) + offset
+                    },
+                    |level, lane| level[lane].low_bits() as u16,
+                );
+                write_row(
+                    &mut phases[start..][..count],
+                    row,
+                    #[inline(always)]
+                    |&[_, re, im]| phase_level(re, im) + offset,
+                    |turn, lane| turn[lane].low_bits() as u8,
+                );
             },
         )
     });
-    image
+    Ok(image)
 }
 
-/// Writes `value(a tile's vectors, lane)` for each box of a row.
+/// The phase in 256ths of a turn, to a thousandth of one, which takes half the work of `atan2`.
 #[inline(always)]
-fn write_row<V: Lanes, T, const N: usize>(
+fn phase_level<V: Lanes>(re: V, im: V) -> V {
+    // Abramowitz and Stegun, 4.4.47: the arctangent from −1 to 1.
+    const ODD_TERMS: [f64; 5] = [0.999_866, -0.330_299_5, 0.180_141, -0.085_133, 0.020_835_1];
+    let term = |index: usize| re.all(ODD_TERMS[index] * 256.0 / TAU);
+    let (zero, sum) = (re.all(0.0), re.abs() + im.abs());
+    // The tangent of the angle from the diagonal of the first quadrant.
+    let slope = sum.simd_eq(zero).select(re.all(-1.0), (im.abs() - re.abs()) / sum);
+    let square = slope * slope;
+    let (high, low) = (term(4).mul_add(square, term(3)), term(1).mul_add(square, term(0)));
+    let series = high.mul_add(square, term(2)).mul_add(square * square, low);
+    let level = series.mul_add(slope, re.all(32.0));
+    re.is_sign_negative().select(re.all(128.0) - level, level).copysign(im)
+}
+
+/// The pack at `place`. It asks for the one so far `ahead`.
+#[inline(always)]
+fn read<V: Lanes>(packs: &[Pack<V>], place: usize, ahead: usize) -> Pack<V> {
+    fetch_value(packs.as_ptr().wrapping_add(place + ahead));
+    packs[place]
+}
+
+/// Writes `value(of_tile(its tile's vectors), lane)` for each box of a row.
+#[inline(always)]
+fn write_row<V: Lanes, Tile, T, const N: usize>(
     out: &mut [T],
     row: &[[V; N]],
-    value: impl Fn(&[V; N], usize) -> T,
+    of_tile: impl Fn(&[V; N]) -> Tile,
+    value: impl Fn(&Tile, usize) -> T,
 ) {
     // A whole tile has a known length, and so takes a few instructions.
     let (whole, mut tiles) = (out.len() / V::LEN, out.chunks_exact_mut(V::LEN));
     for (out, vectors) in (&mut tiles).zip(row) {
-        let vectors = *vectors;
+        let vectors = of_tile(vectors);
         for (lane, out) in out[..V::LEN].iter_mut().enumerate() {
             *out = value(&vectors, lane);
         }
     }
-    for (lane, out) in tiles.into_remainder().iter_mut().enumerate() {
-        *out = value(&row[whole], lane);
+    if let rest @ [_, ..] = tiles.into_remainder() {
+        let vectors = of_tile(&row[whole]);
+        rest.iter_mut().enumerate().for_each(|(lane, out)| *out = value(&vectors, lane));
     }
 }
 
@@ -201,22 +229,23 @@ fn cuts(layout: &Layout, boxes: &Boxes) -> [Cuts; 3] {
     })
 }
 
-/// Averages `values(place in a channel)` over some `rows` of boxes, and calls
+/// Averages `values(place in a channel, distance to the next rows)` over some `rows` of boxes, and calls
 /// `emit(first box among them, boxes, means)` for each row.
 #[inline(always)]
 fn box_means<V: Lanes, const N: usize>(
     like: V,
     (layout, boxes, rows): (&Layout, &Boxes, Range<usize>),
-    values: impl Fn(usize) -> [V; N],
+    values: impl Fn(usize, usize) -> [V; N],
     mut emit: impl FnMut(usize, usize, &mut [[V; N]]),
 ) {
     let [outer, middle, inner] = cuts(layout, boxes);
     let (height, is_whole) = (inner.count(), inner.nodes == layout.nodes[INNER]);
     let tiles = inner.first / V::LEN..(inner.first + inner.nodes).div_ceil(V::LEN);
     let mut sums = vec![[like.all(0.0); N]; ROWS_AT_ONCE.min(rows.len()) * tiles.end];
-    let weights: Vec<V> = (0..height.div_ceil(V::LEN))
-        .map(|tile| like.each(|lane| 1.0 / inner.range(tile * V::LEN + lane).len().max(1) as f64))
-        .collect();
+    // Only the last box of a row may be short.
+    let mut weights = vec![like.all(1.0 / inner.bin as f64); height.div_ceil(V::LEN)];
+    let last = height - 1;
+    weights[last / V::LEN][last % V::LEN] = Real::of(1.0 / inner.range(last).len() as f64);
     let (layout, end) = (*layout, rows.end.min(outer.count() * middle.count()));
     like.vectorized(
         #[inline(always)]
@@ -226,12 +255,16 @@ fn box_means<V: Lanes, const N: usize>(
                 let (planes, first) = (outer.range(row / middle.count()), row % middle.count());
                 let count = ROWS_AT_ONCE.min(end - row).min(middle.count() - first);
                 let is_one_line = planes.len() == 1 && middle.bin == 1;
+                let ahead = match first + count < middle.count() {
+                    true => count * middle.bin,
+                    false => planes.len() * layout.plane - first * middle.bin,
+                };
                 for tile in tiles.clone() {
                     let start = layout.start(planes.start, tile);
                     let each = sums.chunks_exact_mut(tiles.end).zip(first..first + count);
                     if is_one_line {
                         for (sums, index) in each {
-                            sums[tile] = values(start + middle.first + index);
+                            sums[tile] = values(start + middle.first + index, ahead);
                         }
                         continue;
                     }
@@ -239,7 +272,7 @@ fn box_means<V: Lanes, const N: usize>(
                         let mut sum = [like.all(0.0); N];
                         for plane in 0..planes.len() {
                             for line in middle.range(index) {
-                                let values = values(start + plane * layout.plane + line);
+                                let values = values(start + plane * layout.plane + line, ahead);
                                 for quantity in 0..N {
                                     sum[quantity] += values[quantity];
                                 }

@@ -32,26 +32,26 @@ fn apply<V: Lanes<Element = f64>>(one: V, op: Op, out: &mut [f64], [a, b, c]: [&
         Op::Neg => plain!(Op::Neg),
         Op::Sqrt => plain!(Op::Sqrt),
         Op::Max => plain!(Op::Max),
-        Op::Atan2 | Op::Sin | Op::Cos | Op::SmoothStep => {
-            for ((out, a), b) in out.chunks_mut(V::LEN).zip(a.chunks(V::LEN)).zip(b.chunks(V::LEN))
-            {
-                let values = in_vectors(op, loaded(one, a), loaded(one, b));
-                match out.len() == V::LEN {
-                    true => out[..V::LEN].copy_from_slice(values.as_slice()),
-                    false => out.iter_mut().enumerate().for_each(|(lane, to)| *to = values[lane]),
-                }
-            }
-        }
+        Op::Atan2 => each_vector(one, Op::Atan2, out, [a, b]),
+        Op::Sin => each_vector(one, Op::Sin, out, [a, b]),
+        Op::Cos => each_vector(one, Op::Cos, out, [a, b]),
+        Op::SmoothStep => each_vector(one, Op::SmoothStep, out, [a, b]),
         _ => plain!(op),
     }
 }
 
-/// The lanes that `values` do not reach keep those of `padding`.
 #[inline(always)]
-fn loaded<V: Lanes<Element = f64>>(padding: V, values: &[f64]) -> V {
-    match values.len() == V::LEN {
-        true => padding.converted(values),
-        false => padding.each(|lane| values.get(lane).copied().unwrap_or(padding[lane])),
+fn each_vector<V: Lanes<Element = f64>>(one: V, op: Op, out: &mut [f64], operands: [&[f64]; 2]) {
+    let [a, b] = operands.map(|values| values[..out.len()].chunks_exact(V::LEN));
+    let [last_a, last_b] = [a.remainder(), b.remainder()];
+    let mut whole = out.chunks_exact_mut(V::LEN);
+    for (out, (a, b)) in (&mut whole).zip(a.zip(b)) {
+        out.copy_from_slice(in_vectors(op, one.converted(a), one.converted(b)).as_slice());
+    }
+    if let rest @ [_, ..] = whole.into_remainder() {
+        let padded = |values: &[f64]| one.each(|lane| values.get(lane).copied().unwrap_or(1.0));
+        let values = in_vectors(op, padded(last_a), padded(last_b));
+        rest.copy_from_slice(&values.as_slice()[..rest.len()]);
     }
 }
 

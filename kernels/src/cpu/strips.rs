@@ -9,11 +9,11 @@ use num_complex::Complex64;
 use super::field::Field;
 use super::lanes::Lanes;
 use super::layout::{Direction, Layout, Strip, Strips};
-use super::memory::Lookahead;
+use super::lookahead::Region;
 use super::pack::{Pack, transpose};
 use crate::program::Buffer;
 
-/// Strips along the outer axis are taken together, so that each plane gives this many bytes at once.
+/// Strips along the outer axis are fetched together, so that each plane gives this many bytes at once.
 const BUNDLE_BYTES: usize = 512;
 
 /// Every buffer of a device, while passes run on them.
@@ -33,31 +33,29 @@ pub(super) struct Bundle {
     pub count: usize,
 }
 
-/// How the strips of one direction are bundled, and laid out in a thread's own memory.
+/// What a thread will take next.
+#[derive(Clone, Copy)]
+pub(super) enum Part {
+    Bundle(Bundle),
+    /// All the strips with one index along the outer axis.
+    Plane(usize),
+}
+
+/// How the strips of one direction are bundled.
 #[derive(Clone, Copy)]
 pub(super) struct Bundling {
     pub strips: Strips,
-    size: usize,
-    /// Packs from one strip to the next.
-    pub pitch: usize,
+    pub size: usize,
 }
 
 impl Bundling {
     pub fn new<V: Lanes>(strips: Strips) -> Bundling {
-        let (size, pitch) = match strips.direction {
-            Direction::Outer => (BUNDLE_BYTES / size_of::<Pack<V>>(), strips.length | 1),
-            _ => (1, strips.length.next_multiple_of(V::LEN)),
-        };
-        Bundling { strips, size, pitch }
+        let is_outer = strips.direction == Direction::Outer;
+        Bundling { strips, size: if is_outer { BUNDLE_BYTES / size_of::<Pack<V>>() } else { 1 } }
     }
 
     pub fn count(&self) -> usize {
         self.strips.planes.div_ceil(self.size) * self.strips.tiles
-    }
-
-    /// The packs that one channel of a bundle needs.
-    pub fn room(&self) -> usize {
-        self.size * self.pitch
     }
 
     /// Neighbouring indices are neighbours in memory, and no two bundles overlap.
@@ -102,45 +100,42 @@ impl<'a, V: Lanes> SharedFields<'a, V> {
         start.wrapping_add(channel * self.layout.channel)
     }
 
-    /// Where the bundle with this `index` lies in a channel, if there are such a bundle and channel.
-    pub fn lookahead(
-        &self,
-        channel: Option<Channel>,
-        bundling: &Bundling,
-        index: usize,
-    ) -> Lookahead {
-        let Some(channel) = channel.filter(|_| index < bundling.count()) else {
-            return Lookahead::default();
-        };
-        let (Bundle { first, count }, layout) = (bundling.bundle(index), self.layout);
-        let length = bundling.strips.length;
-        let (offset, run, runs) = match bundling.strips.direction {
-            Direction::Outer => {
+    /// Where a `part` of the grid lies in a channel.
+    pub fn region(&self, channel: Channel, strips: &Strips, part: Part) -> Region {
+        let (layout, length) = (self.layout, strips.length);
+        let (offset, run, runs) = match (part, strips.direction) {
+            (Part::Plane(plane), _) => {
+                let Strips { length, tiles, .. } = layout.strips(Direction::Middle);
+                (layout.start(plane, 0), [length, layout.pitch], tiles)
+            }
+            (Part::Bundle(Bundle { first, count }), Direction::Outer) => {
                 (layout.start(0, first.tile) + first.plane, [count, layout.plane], length)
             }
-            Direction::Inner => {
+            (Part::Bundle(Bundle { first, .. }), Direction::Inner) => {
                 let offset = layout.start(first.plane, 0) + first.tile * V::LEN;
                 (offset, [V::LEN, layout.pitch], length.div_ceil(V::LEN))
             }
-            _ => (layout.start(first.plane, first.tile), [length, 0], 1),
+            (Part::Bundle(Bundle { first, .. }), _) => {
+                (layout.start(first.plane, first.tile), [length, 0], 1)
+            }
         };
-        Lookahead::of(self.start(channel).wrapping_add(offset), run, runs)
+        Region::of(self.start(channel).wrapping_add(offset), run, runs)
     }
 
-    /// Gives the bundle's first strip of one channel, in the field itself if it can, or else in `room`.
+    /// Gives a strip of one channel, in the field itself if it can, or else in `room`.
     ///
     /// # Safety
-    /// The bundle is one of `bundling`, and no other thread has it, in any direction. `room` has
-    /// `bundling.room()` packs. What is returned may be written only if the access says so.
+    /// The strip is one of `strips`, and no other thread has it, in any direction. `room` has
+    /// [`Strips::room`] packs. What is returned may be written only if the access says so.
     pub unsafe fn open(
         &self,
         access: Access,
-        (bundling, bundle): (&Bundling, Bundle),
+        (strips, strip): (&Strips, Strip),
         room: *mut Pack<V>,
     ) -> *mut Pack<V> {
-        let Strips { direction, length, .. } = bundling.strips;
+        let Strips { direction, length, .. } = *strips;
         if let Direction::Middle | Direction::Lone = direction {
-            let offset = self.layout.start(bundle.first.plane, bundle.first.tile);
+            let offset = self.layout.start(strip.plane, strip.tile);
             let [read, write] = [access.read, access.write]
                 .map(|channel| channel.map(|channel| self.start(channel).wrapping_add(offset)));
             let place = write.or(read.filter(|_| !access.is_changed)).unwrap_or(room);
@@ -151,13 +146,13 @@ impl<'a, V: Lanes> SharedFields<'a, V> {
             return place;
         }
         // SAFETY: the caller's promise.
-        let packs = unsafe { std::slice::from_raw_parts_mut(room, bundling.room()) };
+        let packs = unsafe { std::slice::from_raw_parts_mut(room, strips.room::<V>()) };
         match access.read {
             // SAFETY: the caller's promise.
-            Some(channel) => unsafe { self.exchange::<true>(channel, (bundling, bundle), packs) },
+            Some(channel) => unsafe { self.exchange::<true>(channel, (strips, strip), packs) },
             None => {
                 let zero = Pack::all(packs[0].re, Complex64::ZERO);
-                packs[length..bundling.pitch].fill(zero);
+                packs[length..].fill(zero);
             }
         }
         room
@@ -167,16 +162,15 @@ impl<'a, V: Lanes> SharedFields<'a, V> {
     ///
     /// # Safety
     /// As for that function.
-    pub unsafe fn close(&self, access: Access, at: (&Bundling, Bundle), room: *mut Pack<V>) {
-        if let (Some(channel), Direction::Outer | Direction::Inner) =
-            (access.write, at.0.strips.direction)
+    pub unsafe fn close(&self, access: Access, at: (&Strips, Strip), room: *mut Pack<V>) {
+        if let (Some(channel), Direction::Outer | Direction::Inner) = (access.write, at.0.direction)
         {
             // SAFETY: the caller's promise.
             unsafe {
                 self.exchange::<false>(
                     channel,
                     at,
-                    std::slice::from_raw_parts_mut(room, at.0.room()),
+                    std::slice::from_raw_parts_mut(room, at.0.room::<V>()),
                 )
             }
         }
@@ -187,33 +181,28 @@ impl<'a, V: Lanes> SharedFields<'a, V> {
     unsafe fn exchange<const GATHER: bool>(
         &self,
         channel: Channel,
-        (bundling, Bundle { first, count }): (&Bundling, Bundle),
+        (strips, strip): (&Strips, Strip),
         room: &mut [Pack<V>],
     ) {
-        let (layout, start, pitch) = (*self.layout, self.start(channel), bundling.pitch);
+        let (layout, start) = (*self.layout, self.start(channel));
         room[0].re.vectorized(
             #[inline(always)]
             || {
-                if bundling.strips.direction == Direction::Inner {
+                if strips.direction == Direction::Inner {
                     for (row, part) in room.chunks_exact_mut(V::LEN).enumerate() {
-                        let offset = layout.start(first.plane, row) + first.tile * V::LEN;
-                        // SAFETY: the pitch is padded to whole tiles, and this bundle alone has this one.
+                        let offset = layout.start(strip.plane, row) + strip.tile * V::LEN;
+                        // SAFETY: the pitch is padded to whole tiles, and this strip alone has this one.
                         let tile =
                             unsafe { std::slice::from_raw_parts_mut(start.add(offset), V::LEN) };
                         if GATHER { transpose(tile, part) } else { transpose(part, tile) }
                     }
                     return;
                 }
-                let room = room[..count * pitch].as_mut_ptr();
-                for plane in 0..bundling.strips.length {
-                    let offset = layout.start(plane, first.tile) + first.plane;
-                    for strip in 0..count {
-                        // SAFETY: both packs are in range, and this bundle alone has them.
-                        unsafe {
-                            let (there, here) =
-                                (start.add(offset + strip), room.add(strip * pitch + plane));
-                            if GATHER { here.write(there.read()) } else { there.write(here.read()) }
-                        }
+                for (plane, here) in room[..strips.length].iter_mut().enumerate() {
+                    // SAFETY: the pack is in range, and this strip alone has it.
+                    unsafe {
+                        let there = start.add(layout.start(plane, strip.tile) + strip.plane);
+                        if GATHER { *here = there.read() } else { there.write(*here) }
                     }
                 }
             },

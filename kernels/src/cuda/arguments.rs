@@ -147,6 +147,7 @@ structures! {
         densities: Address,
         phases: Address,
         points: u64,
+        gain: f64,
         levels_per_density: f64,
         channels: i32,
         boxes: Boxes,

@@ -130,10 +130,20 @@ impl<R: Real> Device for CudaDevice<R> {
         self.reductions.histogram(self.passes.memory.address(of, 0)?, bins, &mut self.reader)
     }
 
-    fn render(&mut self, buffer: Buffer, request: &ImageRequest) -> Result<PendingImage> {
+    fn render(
+        &mut self,
+        buffer: Buffer,
+        gain: f64,
+        request: &ImageRequest,
+    ) -> Result<PendingImage> {
         let memory = &self.passes.memory;
         let shown = request.component.map_or(0..memory.channels(buffer), |index| index..index + 1);
-        self.reductions.render(memory.address((buffer, shown.start), 0)?, shown.len(), request)
+        self.reductions.render(
+            memory.address((buffer, shown.start), 0)?,
+            shown.len(),
+            gain,
+            request,
+        )
     }
 }
 

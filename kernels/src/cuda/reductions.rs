@@ -101,6 +101,7 @@ impl Reductions {
         &mut self,
         first_channel: Address,
         channels: usize,
+        gain: f64,
         request: &ImageRequest,
     ) -> Result<PendingImage> {
         let (boxes, count, launch) = self.boxes(&request.boxes);
@@ -113,6 +114,7 @@ impl Reductions {
             densities,
             phases,
             points: self.points() as u64,
+            gain,
             levels_per_density: f64::from(u16::MAX) / request.full_scale,
             channels: channels as i32,
             boxes,

@@ -83,5 +83,7 @@ pub(crate) trait Device: Send {
     /// No value is negative, and all add up to at most 2. So a device may add them in fixed point.
     fn histogram(&mut self, of: (Buffer, usize), bins: usize) -> Result<Vec<f64>>;
 
-    fn render(&mut self, buffer: Buffer, request: &ImageRequest) -> Result<PendingImage>;
+    /// A picture of the field times `gain`. It has the bits that scaling the field first would give.
+    fn render(&mut self, buffer: Buffer, gain: f64, request: &ImageRequest)
+    -> Result<PendingImage>;
 }

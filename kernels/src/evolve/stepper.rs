@@ -37,6 +37,8 @@ pub(crate) struct Stepper {
     /// The sum of the targets when they were last set.
     total: f64,
     view_is_current: bool,
+    /// What the view must still be multiplied by, to have its exact norm.
+    view_gains: Option<[f64; MAX_COMPONENTS]>,
     cycle: Option<Cycle>,
     uniforms: Vec<Uniforms>,
     registers: Vec<f64>,
@@ -159,12 +161,32 @@ impl Stepper {
 
     /// The buffer that holds the field at the present whole step, with its norm exact.
     pub fn view(&mut self, operators: &mut Operators) -> Result<Buffer> {
+        let view = self.unscaled_view(operators)?;
+        if let Some(gains) = self.view_gains.filter(|_| view == Buffer::VIEW) {
+            operators.scale(view, &gains)?;
+            self.view_gains = None;
+        }
+        Ok(view)
+    }
+
+    /// As [`Stepper::view`], but it may leave one gain to the caller, which saves a pass.
+    pub fn view_and_gain(&mut self, operators: &mut Operators) -> Result<(Buffer, f64)> {
+        let (view, components) = (self.unscaled_view(operators)?, operators.components());
+        match self.view_gains.filter(|_| view == Buffer::VIEW) {
+            Some(gains) if gains[..components].iter().all(|&gain| gain == gains[0]) => {
+                Ok((view, gains[0]))
+            }
+            _ => Ok((self.view(operators)?, 1.0)),
+        }
+    }
+
+    fn unscaled_view(&mut self, operators: &mut Operators) -> Result<Buffer> {
         if self.taken == 0 {
             return Ok(Buffer::STATE);
         }
         if !self.view_is_current {
             operators.allocate(Buffer::VIEW)?;
-            self.write_whole_step(operators, Buffer::VIEW)?;
+            self.view_gains = self.write_unscaled(operators, Buffer::VIEW)?;
             self.view_is_current = true;
         }
         Ok(Buffer::VIEW)
@@ -172,6 +194,15 @@ impl Stepper {
 
     /// Writes the state, brought to a whole step and to its exact norm, into `to`.
     pub fn write_whole_step(&self, operators: &mut Operators, to: Buffer) -> Result<()> {
+        self.write_unscaled(operators, to)?.map_or(Ok(()), |gains| operators.scale(to, &gains))
+    }
+
+    /// Gives the gains that the norm needs, if it is held.
+    fn write_unscaled(
+        &self,
+        operators: &mut Operators,
+        to: Buffer,
+    ) -> Result<Option<[f64; MAX_COMPONENTS]>> {
         let mut sequence = Sequence::default();
         if self.mid_step {
             sequence = passes::leave(operators, self.taken, to)?;
@@ -185,10 +216,10 @@ impl Stepper {
             StepInputs { rotation: self.rotation, bath: self.bath, ..StepInputs::default() };
         let sums = per_component(&operators.run_at(&sequence, &inputs, &[])?);
         if !self.is_held {
-            return Ok(());
+            return Ok(None);
         }
         let targets = operators.device().norms()?.targets;
-        self.rescale(operators, to, &Norms { targets, sums })
+        Ok(Some(Norms { targets, sums }.gains(&self.holding(operators))))
     }
 
     /// Takes a field with these sums to these targets.

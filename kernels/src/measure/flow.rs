@@ -23,8 +23,7 @@ pub(crate) fn flow(
     boxes: &Boxes,
 ) -> Result<Flow> {
     let (size, unit) = (boxes.size(), operators.multipliers().velocity_unit());
-    let zeros = vec![0.0; size.iter().product()];
-    let mut flow = Flow { size, density: Vec::new(), current: [zeros.clone(), zeros] };
+    let mut flow = Flow { size, density: Vec::new(), current: Default::default() };
     operators.device().allocate(Buffer::FLOW, 1)?;
     let grid = operators.grid;
     for (axis, current) in
@@ -33,13 +32,12 @@ pub(crate) fn flow(
         let sequence = current_and_density(operators, view, axis)?;
         operators.run(&sequence, &[])?;
         let means = operators.device().means((Buffer::FLOW, 0), boxes)?;
-        for (current, mean) in current.iter_mut().zip(&means) {
-            *current = (f64::from(mean.re) * unit) as f32;
-        }
+        *current = means.iter().map(|mean| (f64::from(mean.re) * unit) as f32).collect();
         if axis == axes[0] {
             flow.density = means.iter().map(|mean| mean.im).collect();
         }
     }
+    flow.current.iter_mut().for_each(|current| current.resize(size.iter().product(), 0.0));
     Ok(flow)
 }
 

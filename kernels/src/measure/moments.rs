@@ -39,6 +39,13 @@ pub struct Moments {
     pub loss: f64,
 }
 
+impl Moments {
+    /// The energy of the terms that are linear in ψ, bar rotation.
+    pub fn linear_energy(&self) -> f64 {
+        self.kinetic + self.potential + self.fingers + self.coupling
+    }
+}
+
 pub(crate) fn moments(
     operators: &mut Operators,
     view: Buffer,

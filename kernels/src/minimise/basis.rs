@@ -2,12 +2,12 @@
 
 use faer::{Mat, MatRef, Side};
 use num_complex::Complex64;
-use rayon::ThreadPool;
 
 use super::block::{Block, product, turned};
 use super::hessian::Hessian;
 use super::ritz::{self, Ritz, Solution, dense_failure};
 use crate::error::Result;
+use crate::threads::Threads;
 
 /// A change `u exp(-iωt) + conj(v) exp(i conj(ω) t)` of the field.
 #[derive(Debug, Clone, PartialEq)]
@@ -44,8 +44,8 @@ fn as_columns(vectors: &[Vec<f64>], rows: usize) -> Mat<f64> {
 
 impl<'a> Basis<'a> {
     /// An empty one, for fields of this `length`.
-    pub fn new(pool: Option<&'a ThreadPool>, length: usize, scale: f64) -> Basis<'a> {
-        let empty = || Block::zeros(pool, length, 0);
+    pub fn new(threads: &'a Threads, length: usize, scale: f64) -> Basis<'a> {
+        let empty = || Block::zeros(threads, length, 0);
         Basis { vectors: empty(), images: empty(), hessian: Mat::new(), turn: Mat::new(), scale }
     }
 

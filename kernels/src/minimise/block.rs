@@ -5,14 +5,14 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use num_complex::Complex64;
-use rayon::ThreadPool;
-use rayon::prelude::*;
+
+use crate::threads::Threads;
 
 /// The complex values in a piece. Each takes two rows.
 const PIECE: usize = 1024;
 
 pub(super) struct Block<'a> {
-    pool: Option<&'a ThreadPool>,
+    threads: &'a Threads,
     pieces: Vec<Mat<f64>>,
 }
 
@@ -29,9 +29,9 @@ pub(super) fn turned(piece: MatRef<f64>) -> Mat<f64> {
 }
 
 impl<'a> Block<'a> {
-    pub fn zeros(pool: Option<&'a ThreadPool>, length: usize, columns: usize) -> Self {
+    pub fn zeros(threads: &'a Threads, length: usize, columns: usize) -> Self {
         let piece = |start: usize| Mat::zeros(2 * PIECE.min(length - start), columns);
-        Block { pool, pieces: (0..length).step_by(PIECE).map(piece).collect() }
+        Block { threads, pieces: (0..length).step_by(PIECE).map(piece).collect() }
     }
 
     pub fn columns(&self) -> usize {
@@ -56,16 +56,13 @@ impl<'a> Block<'a> {
 
     /// Replaces each piece by `new(its index, it)`.
     pub fn update(&mut self, new: impl Fn(usize, MatRef<f64>) -> Mat<f64> + Sync) {
-        let work = |(index, piece): (usize, &mut Mat<f64>)| *piece = new(index, piece.as_ref());
-        match self.pool {
-            Some(pool) => pool.install(|| self.pieces.par_iter_mut().enumerate().for_each(work)),
-            None => self.pieces.iter_mut().enumerate().for_each(work),
-        }
+        self.threads.map(&mut self.pieces, |index, piece| *piece = new(index, piece.as_ref()));
     }
 
     /// The block whose pieces are `new(index, piece)`.
     pub fn map(&self, new: impl Fn(usize, MatRef<f64>) -> Mat<f64> + Sync) -> Block<'a> {
-        let mut block = Block { pool: self.pool, pieces: vec![Mat::new(); self.pieces.len()] };
+        let mut block =
+            Block { threads: self.threads, pieces: vec![Mat::new(); self.pieces.len()] };
         block.update(|index, _| new(index, self.piece(index)));
         block
     }

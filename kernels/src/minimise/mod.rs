@@ -2,6 +2,7 @@
 
 mod basis;
 mod block;
+mod coarse;
 mod constraints;
 mod descent;
 mod hessian;
@@ -13,6 +14,7 @@ mod passes;
 mod ritz;
 
 pub use self::basis::Mode;
+pub use self::coarse::CoarseStart;
 pub use self::constraints::magnetising_gains;
 pub use self::descent::{Descent, DescentState};
 pub use self::lanczos::leading_eigenpair;

@@ -73,14 +73,14 @@ impl Descent {
         })?;
         let scale = arguments[0];
         let flat = (FLAT * self.options.energy_floor).max(100.0 * state.residual * state.scale);
-        let (mut flat, pool) = ((flat / scale).max(1e-8), backend.pool());
+        let (mut flat, threads) = ((flat / scale).max(1e-8), backend.threads());
         let mut hessian = Hessian::new(self.passes(), arguments)?;
         for change in symmetries {
             let pinning = curvature(&mut hessian, &change)?.abs() / scale;
             flat = if pinning < STRONGEST_PINNING { flat.max(4.0 * pinning) } else { flat };
         }
-        let mut basis = Basis::new(pool.as_deref(), length, scale);
-        let mut fresh = Block::zeros(pool.as_deref(), length, 2 * (block_size(count) + 1));
+        let mut basis = Basis::new(threads, length, scale);
+        let mut fresh = Block::zeros(threads, length, 2 * (block_size(count) + 1));
         for column in 0..fresh.columns() {
             let mut start = scattered(column, length);
             (0..2).try_for_each(|_| precondition(&mut hessian, &mut start))?;

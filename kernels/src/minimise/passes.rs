@@ -206,20 +206,20 @@ impl Passes<'_> {
         let (members, lowest) = (self.members(), self.options.lowest_potential);
         let operators = &mut *self.operators;
         let weigh = operators.program(("descent: gradient", 0), |local| {
-            let (builder, all) = (local.builder, residuals(local, &members, lowest));
+            let (builder, all) = (local.builder, weights(local, lowest));
             let (psi, lines) = (builder.channels(FIELD, all.len()), builder.lines(all.len()));
-            let gradient = |a: usize| lines[a] * all[a].1;
-            members.sum_all(builder, |a| all[a].0.dot(gradient(a)));
+            let gradient = |a: usize| lines[a] * all[a];
             members.sum_each(builder, |a| psi[a].dot(gradient(a)));
             (0..all.len()).for_each(|a| builder.store(Place::Line(a), gradient(a)));
         })?;
         let mut sequence = Sequence::default();
         self.push_kinetic_inverse(&mut sequence, &weigh)?;
         let sums = self.run(&sequence, arguments)?;
-        Ok((sums[0], sums[1..].into()))
+        Ok((sums[0] / self.operators.grid.points() as f64, sums[1..].into()))
     }
 
-    /// Divides the gradient by the shifted kinetic energy, and then runs `last` on it.
+    /// Divides the gradient by the shifted kinetic energy, and then runs `last` on it. The first sum
+    /// is the product of the modes before and after the division.
     pub fn push_kinetic_inverse(
         &mut self,
         sequence: &mut Sequence,
@@ -230,15 +230,25 @@ impl Passes<'_> {
         let divide = operators.program(("descent: kinetic inverse", 0), |local| {
             let builder = local.builder;
             let shift = own(builder, 0) - builder.parameter(lowest_kinetic);
+            let mut products = Vec::new();
             for (a, modes) in builder.lines(tables.len()).into_iter().enumerate() {
                 let energy = tables[a].iter().fold(shift, |sum, &table| sum + builder.table(table));
-                builder.store(Place::Line(a), modes * (builder.constant(1.0) / energy));
+                let divided = modes * (builder.constant(1.0) / energy);
+                builder.store(Place::Line(a), divided);
+                products.push(modes.dot(divided));
             }
+            builder.sum(builder.total(products));
         })?;
-        operators.push_forward(sequence, GRADIENT, GRADIENT);
-        let innermost = sequence.pop();
-        sequence.push_with(innermost.then(Spectral::Inverse), &divide);
-        operators.push_rest_of_inverse(sequence, GRADIENT);
+        // The passes at each end then stay within planes of one x, which the cache may hold.
+        let (innermost, others) = match operators.grid.axes() {
+            [x, others @ ..] if others.len() == 2 => (*x, others),
+            [others @ .., last] => (*last, others),
+            [] => unreachable!("a grid has an axis"),
+        };
+        let along = |&axis: &Axis, spectral| Pass::in_place(GRADIENT).along(axis, spectral);
+        others.iter().for_each(|axis| sequence.push(along(axis, Spectral::Forward)));
+        sequence.push_with(along(&innermost, Spectral::Forward).then(Spectral::Inverse), &divide);
+        others.iter().rev().for_each(|axis| sequence.push(along(axis, Spectral::Inverse)));
         let pass =
             if operators.grid.dimensions > 1 { sequence.pop() } else { Pass::in_place(GRADIENT) };
         sequence.push_with(pass, last);

@@ -5,7 +5,7 @@ use num_complex::Complex64;
 use crate::device::Multiplier;
 use crate::dynamics::{Dispersion, Dynamics};
 use crate::error::Result;
-use crate::grid::{Axis, Grid};
+use crate::grid::{Axis, Grid, signed_mode};
 use crate::host_field::reserved;
 use crate::precision::Precision;
 use crate::units::{Units, unit_for};
@@ -17,6 +17,8 @@ pub(crate) enum Factor {
     Kinetic(u64),
     /// 1, for a filter that only shears.
     Unity,
+    /// Fills in the odd nodes, which are 0, by Fourier interpolation between the even ones.
+    Interpolation,
     /// k, in [`Multipliers::wavenumber_unit`].
     Wavenumber,
     /// 1 more than that, with k = 0 for the Nyquist mode, so that a real field has a real derivative.
@@ -65,6 +67,12 @@ impl Multipliers<'_> {
         let distinct = if all.iter().all(|one| *one == all[0]) { &all[..1] } else { all };
         Ok(match factor {
             Factor::Unity => vec![line(vec![1.0; self.grid.side(axis)])],
+            Factor::Interpolation => {
+                let side = self.grid.side(axis);
+                // The coarse grid's Nyquist mode is shared between its two signs.
+                let beyond = |mode| 4 * signed_mode(mode, side).abs() - side as i64;
+                vec![line((0..side).map(|mode| (1 - beyond(mode).signum()) as f64).collect())]
+            }
             Factor::Wavenumber => {
                 let (wavenumbers, unit) = (self.grid.wavenumbers(axis), self.wavenumber_unit());
                 vec![line(wavenumbers.into_iter().map(|k| k / unit).collect())]

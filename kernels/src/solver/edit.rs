@@ -3,7 +3,7 @@
 use super::Solver;
 use crate::device::{Norms, Pass};
 use crate::error::{Result, require};
-use crate::operators::{Sequence, per_component};
+use crate::operators::{Factor, Sequence, per_component};
 use crate::program::{Buffer, ComplexValue, Place};
 use crate::term::Term;
 
@@ -69,6 +69,21 @@ impl Solver {
         self.complete_step()?;
         let combined = self.write_combination(parts, &buffers);
         self.operators.end_call().and(combined)
+    }
+
+    /// Fills in a field of one component that is 0 but at its even nodes, and gives it this `norm`.
+    pub(crate) fn interpolate_odd_nodes(&mut self, norm: f64) -> Result<()> {
+        self.complete_step()?;
+        let (operators, mut sequence) = (&mut self.operators, Sequence::default());
+        for &axis in operators.grid.axes() {
+            let filter = operators.filter(Factor::Interpolation, axis)?;
+            sequence.push(Pass::in_place(Buffer::STATE).along(axis, filter));
+        }
+        sequence.end_with(Buffer::STATE, &operators.norm_program()?);
+        let sums = per_component(&operators.run(&sequence, &[])?);
+        let targets = per_component(&[norm / operators.grid.cell_volume()]);
+        self.stepper.rescale(operators, Buffer::STATE, &Norms { targets, sums })?;
+        self.stepper.start(operators)
     }
 
     fn write_combination(&mut self, parts: &[(Operand, Weight)], buffers: &[Buffer]) -> Result<()> {

@@ -28,7 +28,8 @@ impl Solver {
         require(request.component.is_none_or(|index| index < self.components()), || {
             format!("the field has {} component(s)", self.components())
         })?;
-        self.measure(|operators, view| operators.device().render(view, request))
+        let (view, gain) = self.stepper.view_and_gain(&mut self.operators)?;
+        self.operators.device().render(view, gain, request)
     }
 
     /// The mean of the total density in each box, as `[ix, iy, iz]`.

@@ -2,6 +2,7 @@
 
 mod against_textbook;
 mod allocation;
+mod coarse_start;
 mod exact;
 mod fingers;
 mod observing;

@@ -247,3 +247,21 @@ fn fields_combine_on_the_device_and_keep_the_first_ones_norm() {
     solver.load_kept(0).unwrap();
     assert!(solver.field().unwrap() == problem.start && solver.load_kept(1).is_err());
 }
+
+#[test]
+fn a_picture_has_the_held_norm_and_the_same_bits_before_and_after_the_field_is_read() {
+    let one = Problem::noisy(&[40, 36]).cooled(0.5);
+    for problem in [one.clone(), one.with_second_component()] {
+        let boxes = Boxes::columns(&problem.grid, 1);
+        let request = ImageRequest { boxes, component: None, full_scale: 8.0 };
+        for (backend, precision) in every_variant() {
+            let mut solver = problem.solver(&backend, precision);
+            solver.advance(&problem.batch(3)).unwrap();
+            let first = solver.image(&request).unwrap();
+            let levels: f64 = first.density.iter().map(|&level| f64::from(level)).sum();
+            assert!((levels * 8.0 / 65535.0 / sum_of_squares(&problem.start) - 1.0).abs() < 1e-5);
+            solver.field().unwrap();
+            assert!(solver.image(&request).unwrap() == first);
+        }
+    }
+}

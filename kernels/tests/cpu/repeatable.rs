@@ -92,6 +92,13 @@ fn the_number_of_threads_changes_nothing() {
 }
 
 #[test]
+fn the_cpu_passes_the_checks_of_a_gpu_and_single_precision_shows_its_rounding() {
+    let report = |check: &agreement::Check| assert!(check.passed(), "{check:?}");
+    let checks = agreement::run(&cpu(), agreement::Depth::Quick, report).unwrap();
+    assert!(checks[0].name.starts_with("f32") && checks[0].error > 1e-8, "{:?}", checks[0]);
+}
+
+#[test]
 fn new_dynamics_start_from_the_whole_step() {
     let first = Problem::noisy(&[32, 24]);
     let mut second = first.clone().with_full_dispersion(0.2);

@@ -36,7 +36,9 @@ pub fn velocity_field(
     let Flow { size, density, current: mut velocity } =
         simulation.solver().flow_along(axes, &boxes)?;
     let size = axes.map(|axis| size[axis as usize]);
-    let mean = density.iter().map(|&n| f64::from(n)).sum::<f64>() / density.len() as f64;
+    // Short sums do not wait for each other.
+    let sums = density.chunks(16).map(|part| part.iter().map(|&n| f64::from(n)).sum::<f64>());
+    let mean = sums.sum::<f64>() / density.len() as f64;
     let floor = ((DENSITY_FLOOR * mean) as f32).max(f32::MIN_POSITIVE);
     let rotation = simulation.physics().rotation;
     let boxes_per_length = axes.map(|axis| (1.0 / grid.length(axis)) as f32);

@@ -5,9 +5,9 @@
 //! edge, as in a quench, is no peak and asks for nothing. The piece that an edge cuts from a longer
 //! swing asks for no more than that swing would with sharp edges.
 
-use std::cell::RefCell;
+use std::sync::Mutex;
 
-use super_hydro_kernels::Op;
+use super_hydro_kernels::{Op, Threads};
 
 use crate::formula::{Expression, Node, Uses};
 
@@ -39,8 +39,9 @@ pub(super) struct StepSearch<'a> {
     pub kinetic_time: f64,
     /// Further times to look round.
     pub times: &'a [f64],
+    threads: &'a Threads,
     /// The changes of sign of each expression that has been searched.
-    changes: RefCell<Vec<(Expression, Vec<f64>)>>,
+    changes: Mutex<Vec<(Expression, Vec<f64>)>>,
 }
 
 /// What the values of a function are.
@@ -52,8 +53,13 @@ pub(super) enum Quantity {
 }
 
 impl<'a> StepSearch<'a> {
-    pub fn new(hbar: f64, kinetic_time: f64, times: &'a [f64]) -> StepSearch<'a> {
-        StepSearch { hbar, kinetic_time, times, changes: RefCell::default() }
+    pub fn new(
+        hbar: f64,
+        kinetic_time: f64,
+        times: &'a [f64],
+        threads: &'a Threads,
+    ) -> StepSearch<'a> {
+        StepSearch { hbar, kinetic_time, times, threads, changes: Mutex::default() }
     }
 
     /// The longest step for an expression of time alone and for each wave in it, or infinity.
@@ -63,8 +69,16 @@ impl<'a> StepSearch<'a> {
                 && expression.uses[node] == Uses::TIME
         };
         let waves = (0..expression.nodes.len()).filter(is_wave);
-        let steps = waves.map(|node| self.for_peaks(&expression.part(node), Quantity::Other));
-        steps.fold(self.for_peaks(expression, quantity), f64::min)
+        let waves = Vec::from_iter(waves.map(|node| expression.part(node)));
+        let all = waves.iter().map(|wave| (wave, Quantity::Other)).chain([(expression, quantity)]);
+        let centres = self.threads.map(all, |_, (own, quantity)| {
+            Vec::from_iter(self.centres(own).into_iter().map(|centre| (own, quantity, centre)))
+        });
+        let steps = self.threads.map(centres.concat(), |_, (own, quantity, centre)| {
+            let mut registers = Vec::new();
+            self.for_peaks_near(centre, &mut |time| own.at(time, &mut registers), quantity)
+        });
+        steps.into_iter().fold(f64::INFINITY, f64::min)
     }
 
     /// When an expression of time alone may be at an extreme: just after the start and each change
@@ -87,14 +101,12 @@ impl<'a> StepSearch<'a> {
         times
     }
 
-    fn for_peaks(&self, expression: &Expression, quantity: Quantity) -> f64 {
+    /// The times round which peaks are sought.
+    fn centres(&self, expression: &Expression) -> Vec<f64> {
         let mut times = [self.sign_changes(expression), self.times.into(), vec![0.0]].concat();
         times.sort_by(f64::total_cmp);
         times.dedup();
-        let mut registers = Vec::new();
-        let mut value = |time: f64| expression.at(time, &mut registers);
-        let steps = times.into_iter().map(|time| self.for_peaks_near(time, &mut value, quantity));
-        steps.fold(f64::INFINITY, f64::min)
+        times
     }
 
     /// Times from the finest to `2^last` kinetic times, with `per_octave` in each doubling.
@@ -105,8 +117,8 @@ impl<'a> StepSearch<'a> {
 
     /// When each node first changes sign, and when two things that are compared first cross.
     fn sign_changes(&self, expression: &Expression) -> Vec<f64> {
-        if let Some((_, changes)) = self.changes.borrow().iter().find(|(own, _)| own == expression)
-        {
+        let known = || self.changes.lock().expect("no search has panicked");
+        if let Some((_, changes)) = known().iter().find(|(own, _)| own == expression) {
             return changes.clone();
         }
         // Each node has two tests: of its sign, and of the order of its operands.
@@ -137,7 +149,7 @@ impl<'a> StepSearch<'a> {
             });
             before = time;
         }
-        self.changes.borrow_mut().push((expression.clone(), changes.clone()));
+        known().push((expression.clone(), changes.clone()));
         changes
     }
 

@@ -55,7 +55,7 @@ impl CompiledModel {
     /// What the solver needs to step in real time.
     pub fn dynamics(&self, kinetic_time: f64, dispersions: Vec<Dispersion>) -> Result<Dynamics> {
         let Scalars { hbar, cooling, rotation, damping_rotation, friction, .. } = self.scalars;
-        let dt = self.settings.staged.dt.unwrap_or_else(|| self.time_step_near(&[], kinetic_time));
+        let dt = self.time_step(kinetic_time)?;
         self.check_bath(&dispersions)?;
         let rate =
             -Complex64::new(cooling + self.scalars.bath_rate, 1.0) / (hbar * cooling.hypot(1.0));

@@ -1,7 +1,9 @@
 //! What acts in position space: potentials, typed interactions, loss, sources, couplings and
 //! reservoirs. A term that comes to 0 is left out.
 
-use super_hydro_kernels::{ComponentTerms, Coupling, Grid, Groups, Polar, Profile, Term, Terms};
+use super_hydro_kernels::{
+    ComponentTerms, Coupling, Grid, Groups, Polar, Profile, Term, Terms, Threads,
+};
 
 use super::term::{Outline, less_offset};
 use crate::file::Formulas;
@@ -138,8 +140,9 @@ impl Local {
         offsets: &[f64],
         now: f64,
         mut built: Vec<Option<Vec<f64>>>,
+        threads: &Threads,
     ) -> Result<Terms, KeyError> {
-        let build = |outline: &Outline| outline.term(grid, now);
+        let build = |outline: &Outline| outline.term(grid, now, threads);
         let polar = |[amplitude, phase]: &[Outline; 2]| {
             Ok::<_, KeyError>(Polar { amplitude: build(amplitude)?, phase: build(phase)? })
         };

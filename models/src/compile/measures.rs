@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super_hydro_kernels::{Grid, StepInputs, Term};
+use super_hydro_kernels::{Grid, StepInputs, Term, Threads};
 
 use super::scalars::finite;
 use super::term::Outline;
@@ -37,13 +37,14 @@ impl Measures {
         grid: &Grid,
         circles: Vec<Circle>,
         now: f64,
+        threads: &Threads,
     ) -> Result<Measures, KeyError> {
         let (mut integrands, mut totals, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
         for (index, measure) in formulas.measures() {
             let Measure::Total(formula) = measure else { continue };
             let whole = folded.expression(formula);
             let outline = Outline::new(&formula.key, whole.clone(), whole, grid, &mut inputs)?;
-            integrands.push(outline.term(grid, now)?);
+            integrands.push(outline.term(grid, now, threads)?);
             totals.push(index);
         }
         Ok(Measures { integrands: integrands.into(), totals, circles, inputs })

@@ -27,7 +27,7 @@ mod workload;
 use std::sync::{Mutex, OnceLock};
 
 use num_complex::Complex64;
-use super_hydro_kernels::{Axis, Grid, Groups, Terms};
+use super_hydro_kernels::{Axis, Grid, Groups, Terms, Threads};
 
 pub(crate) use initial::InitialState;
 pub(crate) use measures::Circle;
@@ -56,6 +56,8 @@ pub(crate) struct CompiledModel {
     pub non_local: NonLocalTerms,
     pub time_functions: TimeFunctions,
     pub start: InitialState,
+    /// Those that build its tables.
+    threads: Threads,
     folded: Folded,
     /// The same with each continuous ramp as a function of time, while a stage has any.
     ramped: Option<Folded>,
@@ -79,7 +81,8 @@ impl CompiledModel {
 
     /// The compiled model that takes over from this one at time `now`.
     pub fn changed(&self, settings: &Settings, now: f64) -> Result<CompiledModel> {
-        let mut next = CompiledModel::with_ramps(settings, &self.folded.ramps, now)?;
+        let mut next =
+            CompiledModel::with_ramps(settings, &self.folded.ramps, now)?.built_by(&self.threads);
         let scales = |compiled: &CompiledModel| {
             (compiled.grid, compiled.scalars.hbar, compiled.scalars.mass)
         };
@@ -94,6 +97,11 @@ impl CompiledModel {
             (next.drive_step, next.wall_step) = (self.drive_step.clone(), self.wall_step.clone());
         }
         Ok(next)
+    }
+
+    /// The same, where these `threads` build its tables. A new one has only its caller's.
+    pub fn built_by(self, threads: &Threads) -> CompiledModel {
+        CompiledModel { threads: threads.clone(), ..self }
     }
 
     /// How far each `integral` has come.
@@ -145,6 +153,7 @@ impl CompiledModel {
             non_local,
             time_functions,
             start,
+            threads: Threads::default(),
             folded,
             ramped,
             drive_step,
@@ -173,7 +182,7 @@ impl CompiledModel {
         let built = self.measures.get_or_init(|| {
             let circles = measures::circles(self.formulas(), &self.folded, &self.grid)?;
             let in_time = self.ramped.as_ref().unwrap_or(&self.folded);
-            Measures::new(self.formulas(), in_time, &self.grid, circles, now)
+            Measures::new(self.formulas(), in_time, &self.grid, circles, now, &self.threads)
         });
         built.as_ref().map_err(|key_error| self.locate(key_error.clone()))
     }
@@ -261,7 +270,8 @@ impl CompiledModel {
     /// The terms, with each potential less its offset, if it has one. They are checked at time `now`.
     pub fn terms(&self, offsets: &[f64], now: f64) -> Result<Terms> {
         let built = self.searched_planes.lock().map(|mut planes| std::mem::take(&mut *planes));
-        let terms = self.local.terms(&self.grid, offsets, now, built.unwrap_or_default());
+        let terms =
+            self.local.terms(&self.grid, offsets, now, built.unwrap_or_default(), &self.threads);
         terms.and_then(|terms| self.check_at_start(now).map(|()| terms)).map_err(|f| self.locate(f))
     }
 

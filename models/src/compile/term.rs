@@ -4,7 +4,9 @@
 //! time alone an input. The device works out the rest. In three dimensions it also works out sums
 //! and products of smaller tables, which spares a table of the grid's size.
 
-use super_hydro_kernels::{Grid, Instruction, Op, Profile, Term};
+use std::collections::BTreeMap;
+
+use super_hydro_kernels::{Grid, Instruction, Op, Profile, Term, Threads};
 
 use crate::formula::{Expression, Lattice, Node, Rows, Uses, Variable};
 use crate::key_error::KeyError;
@@ -23,7 +25,7 @@ pub(super) struct Outline {
     pub expression: Expression,
     /// The same function, arranged for the device.
     arranged: Expression,
-    /// The node of `arranged` that each table holds.
+    /// The node of `arranged` that each table holds, in ascending order.
     tables: Vec<usize>,
     instructions: Vec<Instruction>,
 }
@@ -58,16 +60,23 @@ impl Outline {
     }
 
     /// Builds its tables. Unless it reads the state, it must be finite at the time `now`.
-    pub fn term(&self, grid: &Grid, now: f64) -> Result<Term, KeyError> {
+    pub fn term(&self, grid: &Grid, now: f64, threads: &Threads) -> Result<Term, KeyError> {
         let Outline { key, arranged, .. } = self;
-        let alone = |&node: &usize| {
-            let part = arranged.part(node);
-            let axes = arranged.uses[node].axes();
-            let values = Rows::on(&part, key, grid, &Lattice::spanning(grid, axes), now)?.all();
-            Ok(Profile { axes, values })
-        };
-        let tables: Vec<_> = self.tables.iter().map(alone).collect::<Result<_, KeyError>>()?;
-        if !arranged.depends_on(Uses::STATE) && !self.bound(&tables, now).is_finite() {
+        // Those along the same axes are built together, since they often share a costly part.
+        let mut groups = BTreeMap::<_, Vec<usize>>::new();
+        for &node in &self.tables {
+            groups.entry(arranged.uses[node].axes()).or_default().push(node);
+        }
+        let mut built = BTreeMap::new();
+        for (axes, alike) in groups {
+            let (parts, nodes) = arranged.parts(&alike);
+            let rows = Rows::on(&parts, key, grid, &Lattice::spanning(grid, axes), now)?;
+            for (node, (values, size)) in alike.into_iter().zip(rows.tables(&nodes, threads)?) {
+                built.insert(node, (Profile { axes, values }, size));
+            }
+        }
+        let (tables, sizes): (Vec<_>, Vec<_>) = built.into_values().unzip();
+        if !arranged.depends_on(Uses::STATE) && !self.bound(&sizes, now).is_finite() {
             let lattice = Lattice::spanning(grid, arranged.uses[arranged.root()].axes());
             let mut rows = Rows::on(arranged, key, grid, &lattice, now)?;
             (0..rows.count()).try_for_each(|row| rows.finite(row).map(drop))?;
@@ -77,15 +86,12 @@ impl Outline {
 
     /// A bound on its size at the time `now`, which spares most terms a search for a bad node. It is
     /// not finite if it finds none.
-    fn bound(&self, tables: &[Profile], now: f64) -> f64 {
+    fn bound(&self, of_tables: &[f64], now: f64) -> f64 {
         let (arranged, mut bounds) = (&self.arranged, Vec::<f64>::new());
         for (index, node) in arranged.nodes.iter().enumerate() {
             let table = self.tables.iter().position(|&own| own == index);
             bounds.push(match (table, *node) {
-                // The order of these bits is that of the sizes, with NaN above all.
-                (Some(table), _) => f64::from_bits(
-                    tables[table].values.iter().fold(0, |most, own| most.max(own.abs().to_bits())),
-                ),
+                (Some(table), _) => of_tables[table],
                 (_, Node::Constant(bits)) => f64::from_bits(bits).abs(),
                 _ if arranged.uses[index] == Uses::TIME => {
                     arranged.part(index).at(now, &mut Vec::new()).abs()

@@ -9,6 +9,7 @@ use super::histories::at_busiest_nodes;
 use super::initial::Survey;
 use super::point::{PointTerms, TimeScales};
 use super::wall_step::{self, WallSearch};
+use crate::Result;
 use crate::file::Defaults;
 use crate::formula::{Expression, Node, Rows, Uses};
 
@@ -31,35 +32,43 @@ pub(crate) fn two_digits(step: f64) -> f64 {
 }
 
 impl CompiledModel {
+    /// The step that has been fitted, or else the model's own.
+    pub fn time_step(&self, kinetic_time: f64) -> Result<f64> {
+        self.settings.staged.dt.map_or_else(|| self.time_step_near(&[], kinetic_time), Ok)
+    }
+
     /// `dt` if it is given. Otherwise it suits the grid, and the terms at the start and at `times`.
     /// If there are any, the last of them ends the run.
-    pub fn time_step_near(&self, times: &[f64], kinetic_time: f64) -> f64 {
+    pub fn time_step_near(&self, times: &[f64], kinetic_time: f64) -> Result<f64> {
         if let Some(dt) = self.settings.value("dt").number() {
-            return dt;
+            return Ok(dt);
         }
         let scale = self.settings.number("dt_t_scale");
         if self.settings.model.defaults() == Defaults::First {
-            return scale * kinetic_time;
+            return Ok(scale * kinetic_time);
         }
-        let search = StepSearch::new(self.scalars.hbar, kinetic_time, times);
-        let for_walls = if times.is_empty() || self.time_functions.is_steady() {
-            *self.wall_step.get_or_init(|| self.find_wall_step(&search, USUAL_SCALE))
-        } else {
-            self.find_wall_step(&search, USUAL_SCALE)
+        let search = StepSearch::new(self.scalars.hbar, kinetic_time, times, &self.threads);
+        let is_kept = times.is_empty() || self.time_functions.is_steady();
+        let for_walls = match self.wall_step.get().filter(|_| is_kept) {
+            Some(&step) => step,
+            None => self.find_wall_step(&search, USUAL_SCALE)?,
         };
+        if is_kept {
+            self.wall_step.get_or_init(|| for_walls);
+        }
         let dt =
             for_walls.map_or(scale * kinetic_time, |step| step * (scale / USUAL_SCALE).min(1.0));
         let for_rates = self.fastest_rate(&search).map(|rate| two_digits(scale.min(1.0) / rate));
         let dt = for_rates.map_or(dt, |step| dt.min(step));
         if self.time_functions.is_steady() {
-            return dt;
+            return Ok(dt);
         }
         let find = || self.find_drive_step(&search);
         let longest = if times.is_empty() { *self.drive_step.get_or_init(find) } else { find() };
         if scale.max(USUAL_SCALE) * kinetic_time <= longest {
-            return dt;
+            return Ok(dt);
         }
-        dt.min(DRIVE_MARGIN * longest * (scale / USUAL_SCALE).min(1.0))
+        Ok(dt.min(DRIVE_MARGIN * longest * (scale / USUAL_SCALE).min(1.0)))
     }
 
     /// The longest step of this `order` that the walls, a `finger` of this height, the rates and the
@@ -70,36 +79,38 @@ impl CompiledModel {
         kinetic_time: f64,
         finger: f64,
         order: Order,
-    ) -> f64 {
-        let search = StepSearch::new(self.scalars.hbar, kinetic_time, times);
+    ) -> Result<f64> {
+        let search = StepSearch::new(self.scalars.hbar, kinetic_time, times, &self.threads);
         let is_driven = !self.time_functions.is_steady();
         let limits = [
-            self.find_wall_step(&search, wall_step::HIGHEST_TURN),
+            self.find_wall_step(&search, wall_step::HIGHEST_TURN)?,
             Some(wall_step::SAFE_TURN * self.scalars.hbar / finger),
             self.fastest_rate(&search).map(|rate| 2.0 * USUAL_SCALE / rate),
             is_driven.then(|| DRIVE_MARGIN * self.find_drive_step(&search)),
         ];
-        limits.into_iter().flatten().fold(f64::INFINITY, f64::min) * wall_step::parts_of(order)
+        Ok(limits.into_iter().flatten().fold(f64::INFINITY, f64::min) * wall_step::parts_of(order))
     }
 
     /// The step for the highest wall, if one of this `scale` would let the fluid through it.
-    fn find_wall_step(&self, search: &StepSearch, scale: f64) -> Option<f64> {
+    fn find_wall_step(&self, search: &StepSearch, scale: f64) -> Result<Option<f64>> {
         let reach = self.scalars.hbar / search.kinetic_time;
         let least = wall_step::HIGHEST_TURN * reach / scale;
         let times = extreme_times(&self.local.inputs[..self.local.linear_inputs], search);
-        let walls = WallSearch { grid: &self.grid, reach, least, times: &times };
+        let walls =
+            WallSearch { grid: &self.grid, reach, least, times: &times, threads: &self.threads };
         let (mut heights, mut planes) = (Vec::new(), Vec::new());
         for (component, potential) in self.local.potentials.iter().enumerate() {
             let amplitude = || Some(&self.amplitudes().ok()?[component]);
             let mut plane = None;
-            heights.extend(walls.height(&potential.expression, &amplitude, &mut plane));
+            let height = walls.height(potential, &amplitude, &mut plane);
+            heights.extend(height.map_err(|key_error| self.locate(key_error))?);
             planes.push(plane);
         }
         if let Ok(mut searched) = self.searched_planes.lock() {
             *searched = planes;
         }
-        let highest = heights.into_iter().reduce(f64::max)?;
-        Some(wall_step::SAFE_TURN * self.scalars.hbar / highest)
+        let highest = heights.into_iter().reduce(f64::max);
+        Ok(highest.map(|height| wall_step::SAFE_TURN * self.scalars.hbar / height))
     }
 
     /// The longest step that resolves how the terms change with time.

@@ -2,9 +2,11 @@
 //!
 //! A step turns the phase in a wall by its height times dt/hbar. Near a whole turn the wall vanishes.
 
-use super_hydro_kernels::{Axis, Grid, Order};
+use super_hydro_kernels::{Axis, Grid, Order, Threads};
 
+use super::term::Outline;
 use crate::formula::{Expression, Lattice, Rows, Uses};
+use crate::key_error::KeyError;
 
 /// The greatest turn in one step that is left alone. Beyond it the energy begins to drift.
 pub(super) const HIGHEST_TURN: f64 = 4.0;
@@ -37,6 +39,7 @@ pub(super) struct WallSearch<'a> {
     pub least: f64,
     /// When to look at a potential that changes.
     pub times: &'a [f64],
+    pub threads: &'a Threads,
 }
 
 impl WallSearch<'_> {
@@ -46,26 +49,31 @@ impl WallSearch<'_> {
     /// If it has had to build the table of a static potential on a plane, it leaves that in `plane`.
     pub fn height<'e>(
         &self,
-        potential: &Expression,
+        Outline { key, expression: potential, .. }: &Outline,
         amplitude: &dyn Fn() -> Option<&'e Expression>,
         plane: &mut Option<Vec<f64>>,
-    ) -> Option<f64> {
+    ) -> Result<Option<f64>, KeyError> {
         if !potential.depends_on(Uses::POSITION) {
-            return None;
+            return Ok(None);
         }
         let samples = self.samples();
-        // A formula that cannot be evaluated is reported when its table is built.
-        let rows_on = |lattice| Rows::on(potential, "", self.grid, lattice, 0.0).ok();
-        let mut sampled = samples.iter().map(rows_on).collect::<Option<Vec<_>>>()?;
+        let rows_on = |lattice| Rows::on(potential, key, self.grid, lattice, 0.0);
+        let sampled = samples.iter().map(rows_on).collect::<Result<Vec<_>, _>>()?;
         let is_static = !potential.depends_on(Uses::TIME);
         let (mut highest, mut densities, mut whole) = (0.0, None, None);
-        for &time in if is_static { &[0.0] } else { self.times } {
-            sampled.iter_mut().for_each(|rows| rows.set_time(time));
-            let values: Vec<Vec<f64>> = sampled.iter_mut().map(Rows::all).collect();
-            let extreme =
-                |pick: fn(f64, f64) -> f64| values.iter().flatten().copied().fold(f64::NAN, pick);
-            let floor = extreme(f64::min);
-            if extreme(f64::max) - floor <= self.least.max(WORTH_A_SEARCH * highest) {
+        let times = if is_static { &[0.0] } else { self.times };
+        let at = |_, &time: &f64| {
+            let of_sample = |mut rows: Rows| {
+                rows.set_time(time);
+                rows.all()
+            };
+            let values = Vec::from_iter(sampled.iter().cloned().map(of_sample));
+            (time, extremes(&values), values)
+        };
+        let sampling =
+            times.chunks(self.threads.count()).flat_map(|some| self.threads.map(some, at));
+        for (time, [floor, ceiling], values) in sampling {
+            if ceiling - floor <= self.least.max(WORTH_A_SEARCH * highest) {
                 continue;
             }
             let densities =
@@ -77,24 +85,24 @@ impl WallSearch<'_> {
                     top = top.max(self.highest_wall(values, lattice.sides(), axis, floor, level));
                 }
             } else {
-                let rows =
-                    whole.get_or_insert_with(|| Rows::in_space(potential, "", self.grid, 0.0));
-                let rows = rows.as_mut().ok()?;
+                let rows = match &mut whole {
+                    Some(rows) => rows,
+                    None => whole.insert(Rows::in_space(potential, key, self.grid, 0.0)?),
+                };
                 rows.set_time(time);
-                let values = rows.all();
+                let (values, size) = rows.tables(&[potential.root()], self.threads)?.remove(0);
                 for axis in Axis::XY {
                     top =
                         top.max(self.highest_wall(&values, self.grid.sides(), axis, floor, level));
                 }
                 let is_table = is_static && potential.uses[potential.root()].axis_count() == 2;
-                *plane =
-                    Some(values).filter(|all| is_table && all.iter().all(|own| own.is_finite()));
+                *plane = Some(values).filter(|_| is_table && size.is_finite());
             }
             if (top - floor).is_finite() {
                 highest = (top - floor).max(highest);
             }
         }
-        (highest > self.least).then_some(highest)
+        Ok((highest > self.least).then_some(highest))
     }
 
     /// Some rows of a plane, or some lines along each of three axes.
@@ -169,6 +177,14 @@ impl WallSearch<'_> {
         let top = top.min(foot + HIGHEST_BEHIND * self.least).max(first);
         (top - foot > self.least / 2.0).then_some(top)
     }
+}
+
+/// The least and the greatest value that is not NaN.
+fn extremes(samples: &[Vec<f64>]) -> [f64; 2] {
+    let widen = |[least, most]: [f64; 2], &value: &f64| {
+        [if value < least { value } else { least }, if value > most { value } else { most }]
+    };
+    samples.iter().flatten().fold([f64::INFINITY, f64::NEG_INFINITY], widen)
 }
 
 /// The value below which half of the weight lies.

@@ -55,18 +55,23 @@ pub(crate) struct FluidScales {
 
 /// The size of the box, which turns fractions of it into physical coordinates and back.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Lengths(pub [f64; 2]);
+pub(super) struct Lengths {
+    pub xy: [f64; 2],
+    /// Along z, in three dimensions.
+    pub depth: Option<f64>,
+}
 
 impl Lengths {
     pub(super) fn of(grid: &Grid) -> Lengths {
-        Lengths(Axis::XY.map(|axis| grid.length(axis)))
+        let depth = (grid.dimensions == 3).then(|| grid.length(Axis::Z));
+        Lengths { xy: Axis::XY.map(|axis| grid.length(axis)), depth }
     }
 
     pub(super) fn physical(self, fractions: [f64; 2]) -> [f64; 2] {
-        [0, 1].map(|axis| self.0[axis] * (fractions[axis] - 0.5))
+        [0, 1].map(|axis| self.xy[axis] * (fractions[axis] - 0.5))
     }
 
     pub(super) fn fractions(self, physical: [f64; 2]) -> [f64; 2] {
-        [0, 1].map(|axis| physical[axis] / self.0[axis] + 0.5)
+        [0, 1].map(|axis| physical[axis] / self.xy[axis] + 0.5)
     }
 }

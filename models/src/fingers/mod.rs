@@ -24,8 +24,6 @@ pub(crate) struct Fingers {
     pub spring: Spring,
     touches: Touches,
     lengths: Lengths,
-    /// The box's length along z, in three dimensions.
-    depth: Option<f64>,
     mu: f64,
     /// In one dimension, the y of the solver's row. Every obstacle is centred on it.
     line: Option<f64>,
@@ -49,7 +47,6 @@ impl Fingers {
             spring: Spring::new(settings, grid, scales),
             touches: Touches::new(settings, grid, scales),
             lengths: Lengths::of(grid),
-            depth: (grid.dimensions == 3).then(|| grid.length(Axis::Z)),
             mu: if settings.is_in_flight() { 0.0 } else { scales.mu },
             line,
         }
@@ -115,7 +112,7 @@ impl Fingers {
             let [x, y] = self.lengths.physical(view.position);
             *finger =
                 Finger::along_z([x, self.line.unwrap_or(y)], view.radius, view.height * self.mu);
-            if let Some(((pose, z), depth)) = view.pose.zip(self.depth) {
+            if let Some(((pose, z), depth)) = view.pose.zip(self.lengths.depth) {
                 finger.centre[2] = depth * (z - 0.5);
                 finger.direction = pose.direction.unwrap_or_default();
             }

@@ -98,7 +98,7 @@ impl Spring {
             let stretch = self.centre[axis] - self.pointer[axis];
             self.velocity[axis] -=
                 dt * (self.stiffness * stretch + self.damping * self.velocity[axis]);
-            let length = self.lengths.0[axis];
+            let length = self.lengths.xy[axis];
             if self.centre[axis].abs() > length / 2.0 {
                 self.centre[axis] =
                     (self.centre[axis] + length / 2.0).rem_euclid(length) - length / 2.0;
@@ -115,7 +115,7 @@ impl Spring {
         let rests = |axis: usize| {
             let stretch = (self.centre[axis] - self.pointer[axis]).abs();
             self.velocity[axis].abs() <= SETTLED * self.top_speed
-                && (self.stiffness == 0.0 || stretch <= SETTLED * self.lengths.0[axis])
+                && (self.stiffness == 0.0 || stretch <= SETTLED * self.lengths.xy[axis])
         };
         self.height == 0.0 || (!self.is_circling && rests(0) && rests(1))
     }

@@ -2,7 +2,7 @@
 //! pointer without overshooting, and sinks when it is lifted.
 
 use serde::{Deserialize, Serialize};
-use super_hydro_kernels::{Axis, Grid, StepInputs};
+use super_hydro_kernels::{Grid, StepInputs};
 
 use super::geometry::{FingerView, FluidScales, Lengths, Pose};
 use crate::error::{Error, Result};
@@ -45,7 +45,6 @@ pub(super) struct Touches {
     /// Simulated time per second.
     pace: f64,
     lengths: Lengths,
-    depth: f64,
 }
 
 impl Touches {
@@ -53,7 +52,7 @@ impl Touches {
         let lengths = Lengths::of(grid);
         let mu = if scales.mu == 0.0 { 1.0 } else { scales.mu.abs() };
         let healing_length = scales.hbar / (2.0 * scales.mass * mu).sqrt();
-        let short_side = lengths.0[0].min(lengths.0[1]);
+        let short_side = lengths.xy[0].min(lengths.xy[1]);
         // Wide enough to shed vortices and to be seen, and small in the box.
         let fitting = (3.0 * healing_length).clamp(short_side / 40.0, short_side / 16.0);
         // A faster run than the model's own must not make a touch slower in the fluid's time.
@@ -69,10 +68,9 @@ impl Touches {
                 .value("touch_r0")
                 .number()
                 .unwrap_or(fitting.max(grid.dx.max(grid.dy))),
-            top_speed: limit.unwrap_or(BOXES_A_SECOND * lengths.0[0].max(lengths.0[1]) / pace),
+            top_speed: limit.unwrap_or(BOXES_A_SECOND * lengths.xy[0].max(lengths.xy[1]) / pace),
             pace,
             lengths,
-            depth: grid.length(Axis::Z),
         }
     }
 
@@ -140,9 +138,9 @@ impl Touches {
         for slot in &mut self.slots {
             let Some(touch) = slot else { continue };
             let gap = [0, 1].map(|axis| touch.target[axis] - touch.position[axis]);
-            let distance = (gap[0] * self.lengths.0[0]).hypot(gap[1] * self.lengths.0[1]);
+            let distance = (gap[0] * self.lengths.xy[0]).hypot(gap[1] * self.lengths.xy[1]);
             let rise = touch.pose.map_or(0.0, |(pose, z)| pose.z - z);
-            let distance = distance.hypot(rise * self.depth);
+            let distance = distance.hypot(rise * self.lengths.depth.unwrap_or(0.0));
             if distance < 1e-6 * self.radius {
                 touch.position = touch.target;
                 touch.pose.iter_mut().for_each(|(pose, z)| *z = pose.z);

@@ -138,10 +138,19 @@ impl Expression {
     /// The expression that computes `root` and nothing else. Its order follows from its structure
     /// alone, so that equal formulas give equal expressions.
     pub fn part(&self, root: usize) -> Expression {
+        self.parts(&[root]).0
+    }
+
+    /// As [`Expression::part`] for several `roots`, which share their work. It gives their new places.
+    pub fn parts(&self, roots: &[usize]) -> (Expression, Vec<usize>) {
         let mut part = Expression::default();
-        let mut moved: Vec<Option<usize>> = vec![None; root + 1];
-        let mut waiting = vec![root];
+        let length = roots.iter().max().map_or(0, |last| last + 1);
+        let (mut moved, mut waiting) = (vec![None; length], roots.to_vec());
         while let Some(&index) = waiting.last() {
+            if moved[index].is_some() {
+                waiting.pop();
+                continue;
+            }
             let node = match self.nodes[index] {
                 Node::Apply(op, operands) => {
                     if let Some(first) = operands.into_iter().find(|&old| moved[old].is_none()) {
@@ -157,9 +166,8 @@ impl Expression {
                 leaf => leaf,
             };
             moved[index] = Some(part.push(node));
-            waiting.pop();
         }
-        part
+        (part, roots.iter().flat_map(|&root| moved[root]).collect())
     }
 
     /// The value of an expression of one variable. It allocates only if `registers` must grow.

@@ -1,8 +1,9 @@
 //! Evaluates an expression over a grid, one row at a time, so that no table is made that is not wanted.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use super_hydro_kernels::{Axis, Grid, apply_along};
+use super_hydro_kernels::{Axis, Grid, Threads, apply_along, written};
 
 use super::expression::{Expression, Node};
 use super::lattice::Lattice;
@@ -16,16 +17,17 @@ use crate::value::significant;
 ///
 /// A row lies along z, or along y where there is only one z. So the rows in their order make up an
 /// array `[ix, iy, iz]`.
+#[derive(Clone)]
 pub(crate) struct Rows<'a> {
     expression: &'a Expression,
     key: &'a str,
     dimensions: usize,
-    coordinates: [Vec<f64>; 3],
+    coordinates: Arc<[Vec<f64>; 3]>,
     /// The grid's node at, or nearest to, each coordinate.
-    nodes: Lattice,
+    nodes: Arc<Lattice>,
     along: Axis,
     time: f64,
-    sources: Vec<SourceTable<'a>>,
+    sources: Arc<[SourceTable<'a>]>,
     registers: Vec<f64>,
     /// The start of the row that the registers hold.
     held: Option<[usize; 3]>,
@@ -73,6 +75,7 @@ impl<'a> Rows<'a> {
             coordinates[axis as usize].iter().map(nearest).collect()
         }));
         let sources = expression.source_tables(grid).map_err(|why| KeyError::new(key, why))?;
+        let (sources, nodes) = (sources.into(), nodes.into());
         Ok(Rows { time, sources, nodes, ..Rows::over(expression, key, grid, coordinates) })
     }
 
@@ -88,12 +91,12 @@ impl<'a> Rows<'a> {
             expression,
             key,
             dimensions: grid.dimensions,
-            nodes: Lattice(coordinates.each_ref().map(|own| (0..own.len()).collect())),
+            nodes: Lattice(coordinates.each_ref().map(|own| (0..own.len()).collect())).into(),
             registers: vec![0.0; expression.nodes.len() * coordinates[along as usize].len()],
-            coordinates,
+            coordinates: coordinates.into(),
             along,
             time: 0.0,
-            sources: Vec::new(),
+            sources: Arc::new([]),
             held: None,
         }
     }
@@ -133,6 +136,36 @@ impl<'a> Rows<'a> {
         let mut values = Vec::with_capacity(self.count() * self.width());
         (0..self.count()).for_each(|row| values.extend_from_slice(self.row(row)));
         values
+    }
+
+    /// As [`Rows::all`] for each of these `nodes`, where the `threads` share the rows. Each table
+    /// comes with barely more than its greatest size, which is finite only if all its values are.
+    pub fn tables(
+        &self,
+        nodes: &[usize],
+        threads: &Threads,
+    ) -> Result<Vec<(Vec<f64>, f64)>, KeyError> {
+        let width = self.width();
+        // The order of the high bits is that of the sizes, with NaN above all, and they are vectorised.
+        let high_bits = |value: &f64| (value.abs().to_bits() >> 32) as i32;
+        let built =
+            written([nodes.len(), self.count() * width, width], threads, |places, parts| {
+                let (mut own, mut greatest) = (self.clone(), vec![0; nodes.len()]);
+                for row in places.start / width..places.end / width {
+                    own.row(row);
+                    for ((part, &node), most) in parts.iter_mut().zip(nodes).zip(&mut greatest) {
+                        part.extend(own.node(node));
+                        *most = own.node(node).iter().map(high_bits).fold(*most, i32::max);
+                    }
+                }
+                greatest
+            });
+        let (tables, greatest) = built.map_err(|why| KeyError::new(self.key, why.to_string()))?;
+        let bound = |table: usize| {
+            let high = greatest.iter().map(|of_piece| of_piece[table]).fold(0, i32::max);
+            f64::from_bits((high as u64) << 32 | u64::from(u32::MAX))
+        };
+        Ok(tables.into_iter().zip((0..).map(bound)).collect())
     }
 
     /// The expression's values in a row. Fails with the first point at which one is not finite.

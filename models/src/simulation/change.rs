@@ -33,7 +33,7 @@ impl Simulation {
     pub fn fit_steps(&mut self, duration: f64) -> Result<u64> {
         // A chirp needs a shorter step at its end than at its start.
         let times = [0.5, 1.0].map(|share| self.time() + share * duration);
-        let dt = self.equation.compiled.time_step_near(&times, self.equation.kinetic_time);
+        let dt = self.equation.compiled.time_step_near(&times, self.equation.kinetic_time)?;
         // A quotient that only rounding lifts above a whole number is that number.
         let steps = (duration / dt * (1.0 - 4.0 * f64::EPSILON)).ceil();
         if !(duration >= 0.0 && steps < 2f64.powi(53)) {

@@ -319,8 +319,8 @@ pub(super) fn excess_potentials(
 ) -> Result<Vec<f64>> {
     let (moments, groups) = (solver.moments(step_inputs)?, compiled.groups());
     let energy = |one: &Moments| {
-        let linear = one.kinetic + one.potential + one.fingers + one.coupling;
-        linear + one.mean_field - rotation * compiled.scalars.hbar * one.angular_momentum
+        one.linear_energy() + one.mean_field
+            - rotation * compiled.scalars.hbar * one.angular_momentum
     };
     let (energies, norms): (Vec<f64>, Vec<f64>) =
         moments.iter().map(|one| (energy(one), one.norm)).unzip();

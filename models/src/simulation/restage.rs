@@ -53,7 +53,7 @@ impl Simulation {
     pub(crate) fn fit_step(&mut self, dt: Option<f64>, order: Option<u8>) -> Result<()> {
         let (now, compiled) = (self.time(), &mut self.equation.compiled);
         (compiled.settings.staged.dt, compiled.settings.staged.order) = (dt, order);
-        let dt = dt.unwrap_or_else(|| compiled.time_step_near(&[], self.equation.kinetic_time));
+        let dt = compiled.time_step(self.equation.kinetic_time)?;
         let order = compiled.order()?;
         let dynamics = Dynamics { dt, order, ..self.clocked.solver.dynamics().clone() };
         self.leave_dynamics_for(&dynamics)?;

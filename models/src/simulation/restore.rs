@@ -111,7 +111,7 @@ impl Simulation {
 
     fn restore_in_place(&mut self, compiled: CompiledModel, saved: &Saved) -> Result<()> {
         self.ensemble = None;
-        self.adopt(compiled, saved.time(), false)?;
+        self.adopt(compiled.built_by(self.backend().threads()), saved.time(), false)?;
         self.ensemble.clone_from(&saved.ensemble);
         self.solver().restore(&saved.state)?;
         self.solver().load_reservoirs(&unpack_reals(&saved.reservoirs, saved.precision()))?;

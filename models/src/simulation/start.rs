@@ -132,6 +132,7 @@ impl Start {
         first: FirstState,
         progress: &mut OnProgress<'_>,
     ) -> Result<Simulation> {
+        let compiled = compiled.built_by(backend.threads());
         let precision = self.precision;
         memory::check_start(&compiled, precision, Some(backend), self.memory_limit, first.field())?;
         let kinetic_time = compiled.kinetic_time()?;

@@ -31,17 +31,19 @@ pub fn stepping(simulation: &mut Simulation) -> Result<Stepping> {
     let (compiled, now) = (simulation.compiled(), simulation.time());
     let end = simulation.playing.present.map_or(now, |present| present.times[1]);
     let step_of = |compiled: &CompiledModel, kinetic_time| {
-        (compiled.time_step_near(&[now.midpoint(end), end], kinetic_time), kinetic_time)
+        compiled
+            .time_step_near(&[now.midpoint(end), end], kinetic_time)
+            .map(|dt| (dt, kinetic_time))
     };
     let step_with = |change: fn(&mut Staged), at_end: bool| {
         let settings = compiled.settings.staging(change);
         let other =
             compiled.changed(&if at_end { after_ramps(&settings) } else { settings }, now)?;
-        Ok::<_, Error>(step_of(&other, other.kinetic_time()?))
+        step_of(&other, other.kinetic_time()?)
     };
     let (mut dt, kinetic_time) = match simulation.is_in_flight() {
         true => step_with(|staged| staged.expansion = None, false)?,
-        false => step_of(compiled, simulation.kinetic_time()),
+        false => step_of(compiled, simulation.kinetic_time())?,
     };
     if !simulation.is_in_flight() && !compiled.settings.staged.ramps.is_empty() {
         dt = dt.min(step_with(|_| (), true)?.0);

@@ -198,7 +198,7 @@ impl Target {
         let limits = [
             LONGEST_STEP * kinetic_time,
             longest_stable_step(simulation, order, end.unwrap_or(f64::INFINITY))?,
-            simulation.compiled().longest_step_near(&times, kinetic_time, finger, order),
+            simulation.compiled().longest_step_near(&times, kinetic_time, finger, order)?,
             present.and_then(|present| present.sample).unwrap_or(f64::INFINITY),
             if let Span::Time(time) = self.span { time } else { f64::INFINITY },
             if has_unseen_errors(simulation) { usual } else { f64::INFINITY },

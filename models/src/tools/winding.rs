@@ -9,6 +9,7 @@ use num_complex::Complex64;
 use super_hydro_kernels::{Axis, Grid, plan_ffts};
 
 use super::geometry::Place;
+use crate::fourier::change_lines;
 
 /// The lowest node of a cell. It may lie beyond the box.
 pub(super) type Cell = [i64; 3];
@@ -103,24 +104,8 @@ impl Winding {
 /// The forward transform, 0, or the inverse, 1, along every axis.
 fn transform(grid: &Grid, values: &mut [Complex64], direction: usize) {
     for axis in Axis::ALL {
-        let side = grid.side(axis);
-        let stride: usize = grid.sides()[axis as usize + 1..].iter().product();
-        let fft = &plan_ffts(side)[direction];
+        let fft = &plan_ffts(grid.side(axis))[direction];
         let mut scratch = vec![Complex64::ZERO; fft.get_inplace_scratch_len()];
-        // Neighbouring lines are gathered together, so that each fetch from memory is used.
-        let mut lines = vec![Complex64::ZERO; side * stride.min(16)];
-        for block in values.chunks_exact_mut(side * stride) {
-            for first in (0..stride).step_by(16) {
-                let count = 16.min(stride - first);
-                let places = || (0..side).flat_map(|at| (0..count).map(move |line| (at, line)));
-                places().for_each(|(at, line)| {
-                    lines[line * side + at] = block[at * stride + first + line]
-                });
-                fft.process_with_scratch(&mut lines[..count * side], &mut scratch);
-                places().for_each(|(at, line)| {
-                    block[at * stride + first + line] = lines[line * side + at]
-                });
-            }
-        }
+        change_lines(grid, axis, values, |lines| fft.process_with_scratch(lines, &mut scratch));
     }
 }

@@ -56,6 +56,29 @@ fn a_sphere_has_its_energy_within_60_iterations() {
 }
 
 #[test]
+fn a_sphere_that_starts_on_a_coarser_grid_has_its_energy() {
+    let model = cloud("dimensions = 3, Nx = 64, Lx = 14", 125.484, 1.0, SPHERE);
+    let (state, _) = minimised(&mut start(&model, "", F64));
+    assert_near(state.norm, 1.0, 1e-12);
+    assert_near(state.energy, 3.07078102, 1e-8);
+    assert_near(state.chemical_potential, 4.01411686, 1e-7);
+}
+
+#[test]
+fn a_coarser_grid_loses_no_node_of_the_start_and_no_narrow_well() {
+    let energy = |component: &str| {
+        let mut simulation = start(&cloud("Nx = 384, Lx = 16", 0.0, 1.0, component), "", F64);
+        ground_state(&mut simulation, 1e-4, &mut |_| true).unwrap();
+        observe(&mut simulation).unwrap().energy
+    };
+    let trap = "potential = '(x^2 + y^2)/2";
+    assert_near(energy(&format!("{trap}'\namplitude = 'x*exp(-x^2 - y^2)'")), 2.0, 1e-6);
+    // One odd node, far from the middle. A field on that node alone has an energy below -1000.
+    let well = "3000*(abs(x - 7 - dx) < dx/2)*(abs(y - 7 - dx) < dx/2)";
+    assert!(energy(&format!("{trap} - {well}'\namplitude = 'exp(-(x^2 + y^2)/50)'")) < -1000.0);
+}
+
+#[test]
 fn an_ellipsoid_has_its_energy_and_its_widths_within_60_iterations() {
     let grid = "Nx = 56, Ny = 40, Nz = 32, Lx = 16, Ly = 10, Lz = 6";
     let trap = "potential = '(x^2 + 4*y^2 + 16*z^2)/2'";

@@ -30,6 +30,7 @@ mod support;
 mod terms;
 mod textbook;
 mod theory;
+mod threads;
 mod tolerance;
 mod tools;
 mod units;

@@ -15,7 +15,7 @@ use super::timing::{Case, TimedWork, Timing, time_interleaved};
 use super::workload::{self, Equation};
 use crate::failure::Failure;
 use crate::monitor::resources::meter::Meter;
-use crate::session::{FrameMaker, tracer_flow};
+use crate::session::{FrameMaker, carry_tracers};
 
 pub type Timings = Result<Vec<Timing>, Failure>;
 
@@ -103,10 +103,7 @@ impl Bench {
             analysis::observe(simulation)?;
             analysis::live_vortices(simulation)?;
             let middle = Projection::middle(&simulation.grid());
-            let field = analysis::velocity_field(simulation, 256, middle)?;
-            tracers
-                .follow(&tracer_flow(&field), 10_000, simulation.time())
-                .map_err(|error| Failure::other(error.to_string()))
+            Ok(carry_tracers(&mut tracers, 10_000, simulation, middle)?)
         };
         let everything = "a step, diagnostics, vortices and 10,000 tracers";
         let cases = vec![

@@ -1,6 +1,5 @@
 //! Between the models' types and the wire's.
 
-use super_hydro_client::tracers::Flow;
 use super_hydro_client::wire::{self, Array, Values};
 use super_hydro_kernels::{Axis, Grid};
 use super_hydro_models::analysis::{
@@ -178,12 +177,6 @@ pub fn flow(field: &VelocityField, time: f64) -> wire::Flow {
         density: Array::of_f32(&field.size, &field.density),
         velocity: Array::of_f32(&[2, width, height], &field.velocity.concat()),
     }
-}
-
-/// A velocity field as tracers read it.
-pub fn tracer_flow(field: &VelocityField) -> Flow<'_> {
-    let VelocityField { nodes, bin, density, velocity: [along_x, along_y], .. } = field;
-    Flow { nodes: *nodes, bin: *bin, density, velocity: [along_x, along_y] }
 }
 
 pub fn momentum(momentum: &Momentum, time: f64) -> wire::Momentum {

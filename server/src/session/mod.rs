@@ -20,9 +20,10 @@ mod restore;
 mod save_file;
 mod save_folder;
 mod simulation;
+mod tracers;
 
 pub use self::computation::Computation;
-pub use self::convert::{summary, tracer_flow};
+pub use self::convert::summary;
 pub use self::factory::Setup;
 pub use self::frame_maker::FrameMaker;
 pub use self::hub::{Health, Hub, HubAction, HubSettings, MAIN_ID};
@@ -31,3 +32,4 @@ pub use self::messages::{ClientId, Refusal, Report, SimulationId};
 pub use self::queue::Queue;
 pub use self::save_file::ModelChoices;
 pub use self::save_folder::SaveFolder;
+pub use self::tracers::carry_tracers;

@@ -11,7 +11,7 @@ pub(super) use self::factors::Factors;
 use self::general::GeneralFft;
 use self::smooth::SmoothFft;
 use super::lanes::{Lanes, round_complex};
-use super::memory::Lookahead;
+use super::lookahead::Lookahead;
 use super::pack::Pack;
 
 /// Working memory, and what to bring into the cache meanwhile.
@@ -44,6 +44,11 @@ impl<V: Lanes> Fft<V> {
     /// How many values the `scratch` of the other methods needs.
     pub fn scratch_len(&self) -> usize {
         if let Method::General(fft) = &self.method { fft.scratch_len() } else { 0 }
+    }
+
+    /// How often one transform goes over a strip while it fetches ahead.
+    pub fn sweeps(&self) -> usize {
+        if let Method::Smooth(fft) = &self.method { fft.stages() } else { 0 }
     }
 
     /// The mode that [`Fft::forward`] leaves at each index of a line.

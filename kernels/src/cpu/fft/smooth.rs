@@ -12,7 +12,7 @@ use num_complex::{Complex, Complex64};
 use super::butterfly;
 use super::factors::Factors;
 use crate::cpu::lanes::{Lanes, round_complex};
-use crate::cpu::memory::Lookahead;
+use crate::cpu::lookahead::Lookahead;
 use crate::cpu::pack::Pack;
 
 /// A part of a strip this small goes through all its remaining stages without leaving the L1 cache.
@@ -87,6 +87,10 @@ impl<V: Lanes> SmoothFft<V> {
         Some(SmoothFft { stages: radices::<V>(length)?.into_iter().map(stage).collect() })
     }
 
+    pub fn stages(&self) -> usize {
+        self.stages.len()
+    }
+
     pub fn mode_at(&self, place: usize) -> usize {
         let digits = self.stages.iter().rev();
         digits.fold(0, |mode, stage| mode * stage.radix + place / stage.span % stage.radix)
@@ -139,15 +143,16 @@ impl<V: Lanes> Stage<V> {
         ahead: &mut Lookahead,
     ) {
         let like = part[0].re;
-        like.vectorized(
+        ahead.vectorized(
+            like,
             #[inline(always)]
-            || {
-                let (span, mut next) = (self.span, *ahead);
+            |next| {
+                let span = self.span;
                 let twiddles = &self.twiddles[..span * (R - 1)];
                 for transform in part.chunks_exact_mut(R * span) {
                     let mut legs = split_evenly::<_, R>(transform, span);
                     for (place, twiddles) in (0..span).zip(twiddles.chunks_exact(R - 1)) {
-                        next.fetch(fetched_bytes::<V, R>());
+                        next.fetch(R, fetched_bytes::<V, R>());
                         let mut x = [legs[0][place]; R];
                         for leg in 1..R {
                             x[leg] = legs[leg][place];
@@ -168,13 +173,12 @@ impl<V: Lanes> Stage<V> {
                         }
                     }
                 }
-                *ahead = next;
             },
         );
     }
 }
 
-/// What one butterfly asks for, so that four sweeps bring a whole strip.
+/// The most that one butterfly asks for, so that four sweeps bring a whole strip.
 const fn fetched_bytes<V, const R: usize>() -> usize {
     R * size_of::<Pack<V>>() / 4
 }
@@ -209,12 +213,13 @@ fn filter_innermost<V: Lanes, const R: usize>(
     }
     let like = part[0].re;
     let part = part.as_chunks_mut::<R>().0;
-    like.vectorized(
+    ahead.vectorized(
+        like,
         #[inline(always)]
-        || match factors {
+        |next| match factors {
             Factors::Shared(shared) => {
                 for (x, shared) in part.iter_mut().zip(groups::<_, R>(shared, start)) {
-                    ahead.fetch(fetched_bytes::<V, R>());
+                    next.fetch(R, fetched_bytes::<V, R>());
                     filter(
                         x,
                         #[inline(always)]
@@ -224,7 +229,7 @@ fn filter_innermost<V: Lanes, const R: usize>(
             }
             Factors::PerLine(per_line) => {
                 for (x, per_line) in part.iter_mut().zip(groups::<_, R>(per_line, start)) {
-                    ahead.fetch(fetched_bytes::<V, R>());
+                    next.fetch(R, fetched_bytes::<V, R>());
                     filter(
                         x,
                         #[inline(always)]
@@ -236,7 +241,7 @@ fn filter_innermost<V: Lanes, const R: usize>(
                 let both =
                     groups::<_, R>(shared, start).iter().zip(groups::<_, R>(per_line, start));
                 for (x, (shared, per_line)) in part.iter_mut().zip(both) {
-                    ahead.fetch(fetched_bytes::<V, R>());
+                    next.fetch(R, fetched_bytes::<V, R>());
                     filter(
                         x,
                         #[inline(always)]

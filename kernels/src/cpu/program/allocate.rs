@@ -2,6 +2,7 @@
 //! scratch register that is used again once it is dead.
 
 use super::select::{Loop, select};
+use super::{LOOPS_IN_A_SWEEP, SWEEPS_IN_AN_EXPONENTIAL};
 use crate::program::{Place, Program, Register, Statement, TableId};
 
 /// Where the values of a register go.
@@ -37,6 +38,8 @@ pub(in crate::cpu) struct VectorProgram {
     pub places: Vec<PlaceUse>,
     pub tables: Vec<(Register, TableId)>,
     pub sums: usize,
+    /// About the time that it takes for a pack, in stages of a transform.
+    pub sweeps: usize,
     pub(super) scalars: Vec<(Register, Scalar)>,
     /// Each register that is one part of a place.
     pub(super) loads: Vec<(Register, usize, usize)>,
@@ -51,6 +54,7 @@ impl VectorProgram {
             places: Vec::new(),
             tables: Vec::new(),
             sums: program.sums.len(),
+            sweeps: 0,
             scalars: Vec::new(),
             loads: Vec::new(),
             operations: Vec::new(),
@@ -84,6 +88,9 @@ impl VectorProgram {
                 stores.push((register, index, part));
             }
         }
+        let exponentials = loops.iter().filter(|one| matches!(one.1, Loop::Exponential(_))).count();
+        new.sweeps = (loops.len() - exponentials) / LOOPS_IN_A_SWEEP
+            + exponentials * SWEEPS_IN_AN_EXPONENTIAL;
         new.allocate(loops, stores);
         new
     }

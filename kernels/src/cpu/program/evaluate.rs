@@ -4,17 +4,17 @@
 
 use num_complex::Complex64;
 
-use super::STRETCH;
 use super::allocate::{Destination, Operation, Scalar, VectorProgram};
 use super::fused::{exponentiate, mix};
 use super::noise;
 use super::operand::Operand;
 use super::select::{self, Loop};
+use super::{LOOPS_IN_A_SWEEP, STRETCH};
 use crate::cpu::gaussians::Gaussians;
 use crate::cpu::lanes::{Lanes, Mask};
 use crate::cpu::layout::{Direction, Layout, Strip, Strips};
+use crate::cpu::lookahead::Lookahead;
 use crate::cpu::math;
-use crate::cpu::memory::prefetch;
 use crate::cpu::pack::Pack;
 use crate::cpu::table::Table;
 use crate::op::Op;
@@ -78,7 +78,7 @@ impl<V: Lanes> Registers<V> {
         around: &Surroundings<'_, V>,
         (strips, strip): (&Strips, Strip),
         places: &[*mut Pack<V>],
-        sums: &mut [f64],
+        (sums, ahead): (&mut [f64], &mut Lookahead),
     ) {
         assert!(program.registers <= self.operands.len());
         assert!(program.scratch * STRETCH <= self.scratch.len());
@@ -98,15 +98,21 @@ impl<V: Lanes> Registers<V> {
                 for at in (0..whole).step_by(STRETCH).map(stretch).chain(last) {
                     for &(register, table) in &program.tables {
                         let table = around.tables[table.0].as_ref().expect("the table is set");
-                        let (vectors, length) = table.of_strip(strips, strip);
-                        let stride = usize::from(length > 1);
-                        let later = vectors.get(at.start + at.length..).unwrap_or_default();
-                        prefetch(later, stride * at.length);
+                        let vectors = table.of_strip(strips, strip);
+                        let stride = usize::from(vectors.len() > 1);
                         let at = vectors[at.start * stride..].as_ptr().cast_mut();
                         self.operands[register] = Operand { at, stride };
                     }
                     // SAFETY: the stretch lies within the strip, and the rest is the caller's promise.
-                    unsafe { self.run_stretch(program, around, (strips, strip, at), places, sums) };
+                    unsafe {
+                        self.run_stretch(
+                            program,
+                            around,
+                            (strips, strip, at),
+                            places,
+                            (sums, ahead),
+                        )
+                    };
                 }
             },
         );
@@ -137,7 +143,7 @@ impl<V: Lanes> Registers<V> {
         around: &Surroundings<'_, V>,
         (strips, strip, at): (&Strips, Strip, Stretch),
         places: &[*mut Pack<V>],
-        sums: &mut [f64],
+        (sums, ahead): (&mut [f64], &mut Lookahead),
     ) {
         let Registers { operands, scratch, scalars, exact } = self;
         let (zero, scratch) = (scalars[0].all(0.0), scratch.as_mut_ptr());
@@ -159,6 +165,9 @@ impl<V: Lanes> Registers<V> {
         for &Operation { work, ref results } in &program.operations {
             for &(register, destination) in results {
                 operands[register] = located(destination);
+            }
+            if !matches!(work, Loop::Exponential(_)) {
+                ahead.fetch(at.length / LOOPS_IN_A_SWEEP);
             }
             let result = results.first().map_or(0, |(register, _)| *register);
             let mut out = operands[result];
@@ -285,8 +294,20 @@ impl<V: Lanes> Registers<V> {
                     // SAFETY: each operand was set for this stretch, and is still live.
                     let density = unsafe {
                         match rate.re {
-                            0.0 => exponentiate::<V, false>(inputs, (rate, g), outputs, at.length),
-                            _ => exponentiate::<V, true>(inputs, (rate, g), outputs, at.length),
+                            0.0 => exponentiate::<V, false>(
+                                inputs,
+                                (rate, g),
+                                outputs,
+                                at.length,
+                                ahead,
+                            ),
+                            _ => exponentiate::<V, true>(
+                                inputs,
+                                (rate, g),
+                                outputs,
+                                at.length,
+                                ahead,
+                            ),
                         }
                     };
                     if let Some(sum) = sum {

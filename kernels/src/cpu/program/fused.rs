@@ -3,8 +3,10 @@
 
 use num_complex::Complex64;
 
+use super::SWEEPS_IN_AN_EXPONENTIAL;
 use super::operand::Operand;
 use crate::cpu::lanes::Lanes;
+use crate::cpu::lookahead::Lookahead;
 use crate::cpu::math::Exponential;
 use crate::cpu::pack::Pack;
 
@@ -21,14 +23,17 @@ pub(super) unsafe fn exponentiate<V: Lanes, const DAMPED: bool>(
     (rate, g): (Complex64, V),
     mut outputs: [Operand<V>; 2],
     length: usize,
+    ahead: &mut Lookahead,
 ) -> V {
-    g.vectorized(
+    ahead.vectorized(
+        g,
         #[inline(always)]
-        move || {
+        move |next| {
             let (terms, mut sum) = ((Exponential::new(g, rate), g), g.all(0.0));
             // SAFETY: the caller's promise.
             unsafe {
                 for _ in 0..length / TOGETHER {
+                    next.fetch(TOGETHER * SWEEPS_IN_AN_EXPONENTIAL, TOGETHER * size_of::<V>());
                     sum +=
                         exponentiate_next::<V, DAMPED, TOGETHER>(&mut inputs, terms, &mut outputs);
                 }

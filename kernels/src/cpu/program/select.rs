@@ -91,6 +91,7 @@ pub(super) fn select(program: &Program) -> Vec<(Register, Loop)> {
             Some([re, im]) if is_exponential(re, im) && fused_sums[re].is_none() => {
                 (fused_sums[re], needed[re]) = (Some(index), true);
             }
+            _ if code[register] == Statement::Constant(0.0) => {}
             _ => sums.push((register, index)),
         }
     }

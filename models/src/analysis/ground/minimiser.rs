@@ -16,17 +16,41 @@ pub struct Search<'a> {
     pub iterations: usize,
     pub residual: f64,
     pub energy: f64,
+    /// Whether it is still on a coarser grid.
+    is_coarse: bool,
     simulation: &'a Simulation,
     solver: &'a mut Solver,
 }
 
-impl Search<'_> {
-    /// From 0 to 1, as the residual falls through its decades.
-    pub fn progress(&self) -> f64 {
-        (-self.residual.log10() / 8.0).clamp(0.0, 1.0)
+impl<'a> Search<'a> {
+    pub(super) fn new(
+        simulation: &'a Simulation,
+        solver: &'a mut Solver,
+        iterations: usize,
+        state: DescentState,
+    ) -> Self {
+        let energy = state.energy + simulation.physics().offset;
+        Search {
+            iterations,
+            residual: state.residual,
+            energy,
+            is_coarse: false,
+            simulation,
+            solver,
+        }
     }
 
-    /// The simulation's state with the field that the search has reached, to carry on from.
+    pub(super) fn on_a_coarser_grid(self) -> Self {
+        Search { is_coarse: true, ..self }
+    }
+
+    /// From 0 to 1, as the residual falls through its decades.
+    pub fn progress(&self) -> f64 {
+        if self.is_coarse { 0.0 } else { (-self.residual.log10() / 8.0).clamp(0.0, 1.0) }
+    }
+
+    /// The simulation's state with the field that the search has reached, to carry on from. While
+    /// it is on a coarser grid, that is still the start.
     pub fn saved(&mut self) -> Result<Saved> {
         self.simulation.saved_with(self.solver)
     }
@@ -67,13 +91,8 @@ impl Minimiser<'_> {
             if state.residual <= tolerance || self.iterations == last || self.is_stopped {
                 return Ok(state);
             }
-            let mut search = Search {
-                iterations: self.iterations,
-                residual: state.residual,
-                energy: state.energy + self.simulation.physics().offset,
-                simulation: self.simulation,
-                solver: self.descent.solver(),
-            };
+            let mut search =
+                Search::new(self.simulation, self.descent.solver(), self.iterations, state);
             if !(self.watch)(&mut search) {
                 self.is_stopped = true;
                 return Ok(state);

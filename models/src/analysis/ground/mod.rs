@@ -9,7 +9,7 @@ mod seeds;
 mod symmetry;
 
 use serde::{Deserialize, Serialize};
-use super_hydro_kernels::{Descent, DescentOptions, DescentState, Precision, Solver};
+use super_hydro_kernels::{CoarseStart, Descent, DescentOptions, DescentState, Precision, Solver};
 
 use self::collapse::Attraction;
 pub use self::minimiser::Search;
@@ -29,6 +29,7 @@ pub const GROUND_STATE_TOLERANCE: f64 = 1e-8;
 /// A finished minimisation.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct GroundState {
+    /// With any that were taken on coarser grids.
     pub iterations: usize,
     /// `|Hψ - μψ| / |ψ|`, relative to the larger of `|μ - min V|` and the kinetic energy.
     pub residual: f64,
@@ -81,9 +82,21 @@ fn minimise(
     let mirrors =
         if simulation.components() == 1 { symmetry::free_axes(simulation) } else { Vec::new() };
     let has_spin = simulation.compiled().local.has_spin;
-    let descent = descent_from(simulation, bounds.lowest)?;
+    let options = descent_options(simulation, bounds.lowest);
+    let (mut solver, terms) =
+        (simulation.copy_of_solver(Precision::F64)?, simulation.shared_terms()?);
+    let coarse =
+        CoarseStart { backend: simulation.backend(), terms: &terms, options: &options, tolerance };
+    let mut iterations = 0;
+    coarse.improve(&mut solver, &mut |solver, state| {
+        let goes_on =
+            watch(&mut Search::new(simulation, solver, iterations, state).on_a_coarser_grid());
+        iterations += usize::from(goes_on);
+        goes_on
+    })?;
+    let descent = Descent::new(solver, options)?;
     let mut minimiser =
-        Minimiser { simulation, descent, attraction, watch, iterations: 0, is_stopped: false };
+        Minimiser { simulation, descent, attraction, watch, iterations, is_stopped: false };
     if may_be_saddle {
         roughen(minimiser.descent.solver(), has_spin, &mirrors)?;
     }
@@ -126,16 +139,15 @@ fn check_cutoff(simulation: &Simulation, solver: &mut Solver) -> Result<()> {
     Ok(())
 }
 
-/// A descent from the present field, under the equation of the present instant.
-fn descent_from(simulation: &mut Simulation, lowest_potential: f64) -> Result<Descent> {
+/// Those of the equation at the present instant.
+fn descent_options(simulation: &Simulation, lowest_potential: f64) -> DescentOptions {
     let (physics, inputs) = (simulation.physics(), simulation.step_inputs());
     let well = inputs.active_fingers().map(|finger| finger.height).fold(0.0, f64::min);
-    let options = DescentOptions {
+    DescentOptions {
         inputs,
         rotation: physics.hbar * physics.rotation,
         lowest_potential: lowest_potential + well,
         energy_floor: simulation.compiled().box_energy(),
         magnetisation: simulation.compiled().start.magnetisation,
-    };
-    Ok(Descent::new(simulation.copy_of_solver(Precision::F64)?, options)?)
+    }
 }

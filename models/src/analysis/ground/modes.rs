@@ -1,10 +1,10 @@
 //! The Bogoliubov modes of a stationary state.
 
 use num_complex::Complex64;
-use super_hydro_kernels::ModeSearch;
+use super_hydro_kernels::{Descent, ModeSearch, Precision};
 
 use super::symmetry::{free_axes, slope};
-use super::{GROUND_STATE_TOLERANCE, HostPotential, descent_from};
+use super::{GROUND_STATE_TOLERANCE, HostPotential, descent_options};
 use crate::analysis::scales::rounded;
 use crate::{Error, Result, Simulation, memory};
 
@@ -37,7 +37,10 @@ pub fn modes(
 ) -> Result<Vec<Mode>> {
     check_modes(simulation, count)?;
     let lowest = HostPotential::of(simulation)?.bounds(simulation.physics().mass).lowest;
-    let mut descent = simulation.without_noise(|quiet| descent_from(quiet, lowest))?;
+    let mut descent = simulation.without_noise(|quiet| {
+        let options = descent_options(quiet, lowest);
+        Ok::<_, Error>(Descent::new(quiet.copy_of_solver(Precision::F64)?, options)?)
+    })?;
     let residual = descent.measure()?.residual;
     if !residual.le(&STATIONARY) {
         return Err(Error::Input(format!(

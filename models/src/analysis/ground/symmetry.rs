@@ -4,6 +4,7 @@ use num_complex::Complex64;
 use super_hydro_kernels::{Axis, Grid, plan_ffts};
 
 use crate::Simulation;
+use crate::fourier::change_lines;
 
 pub(super) fn free_axes(simulation: &Simulation) -> Vec<Axis> {
     let has_obstacles =
@@ -29,20 +30,14 @@ pub(super) fn first_mirror_image(grid: &Grid, axes: &[Axis], index: usize) -> us
 
 /// The derivative of each component of `field`.
 pub(super) fn slope(grid: &Grid, axis: Axis, mut field: Vec<Complex64>) -> Vec<Complex64> {
-    let (side, stride) = (grid.side(axis), grid.sides()[axis as usize + 1..].iter().product());
-    let ([forward, inverse], wavenumbers) = (plan_ffts(side), grid.wavenumbers(axis));
-    let mut line = Vec::new();
-    for block in field.chunks_exact_mut(side * stride) {
-        for first in 0..stride {
-            line.clear();
-            line.extend(block[first..].iter().step_by(stride).copied());
-            forward.process(&mut line);
-            for (mode, k) in line.iter_mut().zip(&wavenumbers) {
-                *mode *= Complex64::I * (k / side as f64);
-            }
-            inverse.process(&mut line);
-            block[first..].iter_mut().step_by(stride).zip(&line).for_each(|(to, own)| *to = *own);
+    let (side, wavenumbers) = (grid.side(axis), grid.wavenumbers(axis));
+    let [forward, inverse] = plan_ffts(side);
+    change_lines(grid, axis, &mut field, |lines| {
+        forward.process(lines);
+        for (mode, k) in lines.iter_mut().zip(wavenumbers.iter().cycle()) {
+            *mode *= Complex64::I * (k / side as f64);
         }
-    }
+        inverse.process(lines);
+    });
     field
 }

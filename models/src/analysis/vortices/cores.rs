@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super_hydro_kernels::Threads;
+
 use super::samples::EMPTY;
 
 /// The mark of fluid whose phase the grid does not resolve.
@@ -9,16 +11,21 @@ pub(super) const UNRESOLVED: u8 = 1 << 6;
 /// Either of these marks puts a node in a core.
 pub(super) const CORE: u8 = EMPTY | UNRESOLVED;
 
+/// Some neighbouring nodes of one row.
 #[derive(Debug, Clone)]
-struct Run {
-    ix: usize,
-    along: Range<usize>,
+pub(super) struct Run {
+    pub ix: usize,
+    pub along: Range<usize>,
 }
 
 /// Nodes that touch by a side or a corner, so that no cell has corners in two cores.
 pub(super) struct Core(Vec<Run>);
 
 impl Core {
+    pub fn runs(&self) -> &[Run] {
+        &self.0
+    }
+
     pub fn nodes(&self) -> impl Iterator<Item = [usize; 2]> {
         self.0.iter().flat_map(|run| run.along.clone().map(|iy| [run.ix, iy]))
     }
@@ -38,17 +45,24 @@ impl Core {
 }
 
 /// The cores that fluid encloses.
-pub(super) fn enclosed(marks: &[u8], [nx, ny]: [usize; 2]) -> Vec<Core> {
-    let (mut runs, mut rows) = (Vec::new(), Vec::new());
-    for (ix, row) in marks.chunks_exact(ny).enumerate() {
-        let first = runs.len();
-        let mut start = next_change(row, 0, false);
-        while start < ny {
-            let end = next_change(row, start, true);
-            runs.push(Run { ix, along: start..end });
-            start = next_change(row, end, false);
+pub(super) fn enclosed(marks: &[u8], [nx, ny]: [usize; 2], threads: &Threads) -> Vec<Core> {
+    let runs = threads.joined(nx, |rows| {
+        let mut runs = Vec::new();
+        for ix in rows {
+            let row = &marks[ix * ny..][..ny];
+            let mut start = next_change(row, 0, false);
+            while start < ny {
+                let end = next_change(row, start, true);
+                runs.push(Run { ix, along: start..end });
+                start = next_change(row, end, false);
+            }
         }
-        rows.push(first..runs.len());
+        runs
+    });
+    let mut rows = vec![0..0; nx];
+    for (index, run) in runs.iter().enumerate() {
+        let row = &mut rows[run.ix];
+        *row = if Range::is_empty(row) { index } else { row.start }..index + 1;
     }
     let mut groups = Groups((0..runs.len()).collect());
     for (ix, here) in rows.iter().enumerate() {
@@ -79,12 +93,19 @@ pub(super) fn enclosed(marks: &[u8], [nx, ny]: [usize; 2]) -> Vec<Core> {
 
 /// Where the run of core, or of fluid, that has reached `from` ends.
 fn next_change(row: &[u8], from: usize, in_core: bool) -> usize {
-    /// A block is tested without branches, which the compiler vectorises.
-    const BLOCK: usize = 32;
-    let differs = |mark: &u8| (mark & CORE != 0) != in_core;
-    let is_even = |block: &&[u8]| !block.iter().fold(false, |any, mark| any | differs(mark));
-    let from = from + BLOCK * row[from..].chunks_exact(BLOCK).take_while(is_even).count();
-    row[from..].iter().position(differs).map_or(row.len(), |offset| from + offset)
+    const CORES: u128 = u128::from_le_bytes([CORE; 16]);
+    // The two marks of a core are neighbouring bits, which this merges into the lower.
+    const { assert!(UNRESOLVED == EMPTY << 1) };
+    let lower = CORES & CORES >> 1;
+    let (blocks, rest) = row[from..].as_chunks();
+    for (index, &block) in blocks.iter().enumerate() {
+        let marks = u128::from_le_bytes(block);
+        let differing = (marks | marks >> 1) & lower ^ if in_core { lower } else { 0 };
+        if differing != 0 {
+            return from + 16 * index + differing.trailing_zeros() as usize / 8;
+        }
+    }
+    row.len() - rest.len() + rest.iter().take_while(|&mark| (mark & CORE != 0) == in_core).count()
 }
 
 /// Disjoint sets, as each member's parent.

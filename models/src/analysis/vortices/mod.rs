@@ -15,8 +15,9 @@ mod tracks;
 mod zeros;
 
 use std::cell::LazyCell;
+use std::ops::Range;
 
-use num_complex::Complex64;
+use num_complex::{Complex32, Complex64};
 use serde::Serialize;
 use super_hydro_kernels::{Axis, Grid, HostField, ImageRequest};
 
@@ -96,7 +97,8 @@ fn find(
     }
     let axes = normal.across();
     let flat = Grid::new(&axes.map(|axis| grid.side(axis)), &axes.map(|axis| grid.spacing(axis)));
-    let typical: Vec<f64> = planes.iter().map(Samples::typical_density).collect();
+    let threads = &simulation.backend().threads().for_bytes(size_of::<Complex32>() * flat.points());
+    let typical: Vec<f64> = planes.iter().map(|plane| plane.typical_density(threads)).collect();
     // A slice may miss the cloud, and hold only noise.
     let elsewhere = if grid.nz > 1 { simulation.density_scale() } else { 0.0 };
     let criteria = Criteria::of(simulation, &typical, elsewhere);
@@ -105,10 +107,12 @@ fn find(
     let mut found = Vec::new();
     for (component, plane) in planes.iter().enumerate() {
         let Criteria { fluid, reach, gn, expelling } = criteria[component];
-        let mut finder = Finder::new(plane, &flat, bin, reach, fluid);
-        let loose = finder.scan();
+        let mut finder = Finder::new(plane, &flat, bin, reach, fluid, threads);
+        let loose = threads.joined(finder.size[0], |rows| finder.scan(rows));
         finder.mark_unresolved(&loose);
 
+        let highest: f64 = step_inputs.active_fingers().map(|one| one.height.max(0.0)).sum();
+        let may_expel = highest >= expelling;
         let is_under_finger = |place| {
             let position = in_space(axes, finder.position(place), grid.position(normal, index));
             step_inputs.finger_potential(&grid, position) >= expelling
@@ -121,20 +125,22 @@ fn find(
         let is_walled = |core: &Core| core.nodes().any(|node| potential(node) > *fluid_level);
 
         let (mut kept, mut settled) = (Vec::new(), Vec::new());
-        for core in cores::enclosed(&finder.marks, finder.size) {
-            let zeros = finder.zeros_of(&core);
-            if zeros.is_empty()
-                || core.nodes().any(|node| is_under_finger(node.map(|at| at as f64)))
-            {
-                continue;
-            }
+        let cores = cores::enclosed(&finder.marks, finder.size, threads);
+        let with_zeros = |core| {
+            let zeros = finder.zeros_of(core);
+            let mut places = core.nodes().map(|node| node.map(|at| at as f64));
+            let is_void = zeros.is_empty() || may_expel && places.any(is_under_finger);
+            (!is_void).then_some((core, zeros))
+        };
+        let found_in = |part: Range<usize>| cores[part].iter().filter_map(with_zeros).collect();
+        for (core, zeros) in threads.joined(cores.len(), found_in) {
             let are_plain = |zeros: &[Zero]| zeros.iter().all(|zero| finder.stands_alone(zero));
             // Two plain zeros are no noise even if opposite: they are a pair about to annihilate.
             if zeros.len() <= 2 && are_plain(&zeros) {
                 kept.extend(&zeros);
             } else {
                 let net = net_of(&zeros, finder.size);
-                if !are_plain(&net) && is_walled(&core) {
+                if !are_plain(&net) && is_walled(core) {
                     continue;
                 }
                 kept.extend(net);
@@ -142,16 +148,20 @@ fn find(
             settled.extend(zeros.iter().map(|zero| zero.cell));
         }
         settled.sort_unstable();
-        kept.extend(loose.iter().filter(|zero| {
+        let counts = |zero: &&Zero| {
             settled.binary_search(&zero.cell).is_err()
                 && finder.stands_alone(zero)
-                && !is_under_finger(finder.place(zero))
-        }));
+                && !(may_expel && is_under_finger(finder.place(zero)))
+        };
+        kept.extend(
+            threads.joined(loose.len(), |part| loose[part].iter().filter(counts).collect()),
+        );
         kept.sort_unstable_by_key(|zero: &Zero| zero.cell);
-        found.extend(kept.iter().map(|zero| {
+        let vortex = |zero: &Zero| {
             let [x, y] = finder.position(finder.place(zero));
             Vortex { x, y, charge: zero.charge, component }
-        }));
+        };
+        found.extend(threads.joined(kept.len(), |part| kept[part].iter().map(vortex).collect()));
     }
     found
 }

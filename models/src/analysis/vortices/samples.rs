@@ -1,21 +1,39 @@
 //! A field, or a quantised picture of one, as the search for vortices reads it.
 
 use std::f64::consts::TAU;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use num_complex::Complex64;
-use super_hydro_kernels::{HostField, Image};
+use super_hydro_kernels::{HostField, Image, Threads};
 
 use crate::observables::per;
 
 /// One component's values in a plane, in the order of an array.
-pub(super) trait Samples {
+pub(super) trait Samples: Sync + Sized {
+    fn count(&self) -> usize;
+    fn part(&self, places: Range<usize>) -> Self;
     fn density(&self, index: usize) -> f64;
     fn value(&self, index: usize) -> Complex64;
-    /// The density that a particle sees on average, `Σn² / Σn`.
-    fn typical_density(&self) -> f64;
+    /// `Σn` and `Σn²`.
+    fn density_sums(&self) -> [f64; 2];
     /// Writes the [`marks`] of every node.
     fn mark(&self, floor: f64, fluid: f64, plane: &mut [u8]);
+
+    /// The density that a particle sees on average, `Σn² / Σn`.
+    fn typical_density(&self, threads: &Threads) -> f64 {
+        // The parts do not depend on the threads, so neither does the rounding.
+        const PART: usize = 1 << 15;
+        let starts = (0..self.count()).step_by(PART);
+        let part = |start: usize| self.part(start..self.count().min(start + PART));
+        typical_density(&threads.map(starts, |_, start| part(start).density_sums()))
+    }
+}
+
+/// [`Samples::typical_density`], from the sums of each part.
+pub(super) fn typical_density(sums: &[[f64; 2]]) -> f64 {
+    let [first, second] = [0, 1].map(|power| sums.iter().map(|own| own[power]).sum());
+    per(second, first)
 }
 
 /// A cell can hold a zero only if its corners have all these marks between them.
@@ -49,8 +67,7 @@ fn mark(values: impl Iterator<Item = Complex64>, floor: f64, fluid: f64, plane: 
     }
 }
 
-/// `Σn` and `Σn²`.
-pub(super) fn density_sums(values: impl Iterator<Item = Complex64>) -> [f64; 2] {
+fn density_sums(values: impl Iterator<Item = Complex64>) -> [f64; 2] {
     values
         .map(|psi| psi.norm_sqr())
         .fold([0.0; 2], |[first, second], n| [first + n, second + n * n])
@@ -71,6 +88,14 @@ impl Slice<'_> {
 }
 
 impl Samples for Slice<'_> {
+    fn count(&self) -> usize {
+        self.count
+    }
+
+    fn part(&self, places: Range<usize>) -> Self {
+        Slice { first: self.first + places.start * self.stride, count: places.len(), ..*self }
+    }
+
     fn density(&self, index: usize) -> f64 {
         self.value(index).norm_sqr()
     }
@@ -79,9 +104,8 @@ impl Samples for Slice<'_> {
         self.field.get(self.first + index * self.stride)
     }
 
-    fn typical_density(&self) -> f64 {
-        let [first, second] = density_sums(self.values());
-        per(second, first)
+    fn density_sums(&self) -> [f64; 2] {
+        density_sums(self.values())
     }
 
     fn mark(&self, floor: f64, fluid: f64, plane: &mut [u8]) {
@@ -90,6 +114,14 @@ impl Samples for Slice<'_> {
 }
 
 impl Samples for &[Complex64] {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn part(&self, places: Range<usize>) -> Self {
+        &self[places]
+    }
+
     fn density(&self, index: usize) -> f64 {
         self[index].norm_sqr()
     }
@@ -98,9 +130,8 @@ impl Samples for &[Complex64] {
         self[index]
     }
 
-    fn typical_density(&self) -> f64 {
-        let [first, second] = density_sums(self.iter().copied());
-        per(second, first)
+    fn density_sums(&self) -> [f64; 2] {
+        density_sums(self.iter().copied())
     }
 
     fn mark(&self, floor: f64, fluid: f64, plane: &mut [u8]) {
@@ -120,18 +151,22 @@ impl<'a> Quantised<'a> {
         let unit = full_scale / f64::from(u16::MAX);
         Quantised { density: &image.density, phase: &image.phase, unit }
     }
-
-    pub fn part(&self, first: usize, count: usize) -> Quantised<'a> {
-        let (density, phase) = (&self.density[first..][..count], &self.phase[first..][..count]);
-        Quantised { density, phase, unit: self.unit }
-    }
 }
 
 impl Samples for Quantised<'_> {
+    fn count(&self) -> usize {
+        self.density.len()
+    }
+
+    fn part(&self, places: Range<usize>) -> Self {
+        Quantised { density: &self.density[places.clone()], phase: &self.phase[places], ..*self }
+    }
+
     fn density(&self, index: usize) -> f64 {
         f64::from(self.density[index]) * self.unit
     }
 
+    #[inline(always)]
     fn value(&self, index: usize) -> Complex64 {
         // Half a level of phase turns the whole field, and keeps every value off the axes.
         static TURNS: LazyLock<[Complex64; 256]> = LazyLock::new(|| {
@@ -141,16 +176,21 @@ impl Samples for Quantised<'_> {
         TURNS[usize::from(self.phase[index])] * amplitude
     }
 
-    fn typical_density(&self) -> f64 {
-        let sums = |(first, second): (u64, u64), &level: &u16| {
-            let level = u32::from(level);
-            (
-                first.wrapping_add(level.into()),
-                second.wrapping_add(level.wrapping_mul(level).into()),
-            )
+    fn density_sums(&self) -> [f64; 2] {
+        // Sums of 32 bits are vectorised well, and hold the halves of so many squares.
+        let of_chunk = |levels: &[u16]| {
+            levels.iter().fold([0_u32; 3], |[first, high, low], &level| {
+                let square = u32::from(level).wrapping_mul(level.into());
+                let add = |sum: u32, part: u16| sum.wrapping_add(part.into());
+                [add(first, level), add(high, (square >> 16) as u16), add(low, square as u16)]
+            })
         };
-        let (first, second) = self.density.iter().fold((0, 0), sums);
-        per(second as f64, first as f64) * self.unit
+        let (mut first, mut second) = (0, 0);
+        for [own, high, low] in self.density.chunks(1 << 16).map(|one| of_chunk(one).map(u64::from))
+        {
+            (first, second) = (first + own, second + (high << 16) + low);
+        }
+        [first as f64 * self.unit, second as f64 * self.unit * self.unit]
     }
 
     fn mark(&self, floor: f64, fluid: f64, plane: &mut [u8]) {

@@ -1,11 +1,12 @@
 //! Finds the cells around which the phase winds, and judges each by its own surroundings.
 
 use std::f64::consts::FRAC_1_SQRT_2;
+use std::ops::Range;
 
 use num_complex::Complex64;
-use super_hydro_kernels::{Axis, Grid};
+use super_hydro_kernels::{Axis, Grid, Threads};
 
-use super::cores::{CORE, Core, UNRESOLVED};
+use super::cores::{CORE, Core, Run, UNRESOLVED};
 use super::samples::{EMPTY, EVERY_SIGN, Samples, WANTED, set_places};
 
 /// Below this ratio of its axes, a core is a stretch of a dark soliton, where noise makes zeros.
@@ -39,22 +40,32 @@ pub(super) struct Finder<'a, S> {
 }
 
 impl<'a, S: Samples> Finder<'a, S> {
-    pub fn new(samples: &'a S, grid: &'a Grid, bin: usize, reach: f64, fluid: f64) -> Self {
+    pub fn new(
+        samples: &'a S,
+        grid: &'a Grid,
+        bin: usize,
+        reach: f64,
+        fluid: f64,
+        threads: &Threads,
+    ) -> Self {
         let size = grid.binned(bin);
         let reach = Axis::XY
             .map(|axis| ray_length(reach / (grid.spacing(axis) * bin as f64), size[axis as usize]));
         let mut marks = vec![0; size[0] * size[1]];
-        samples.mark(noise_floor(fluid, &reach), fluid, &mut marks);
+        let floor = noise_floor(fluid, &reach);
+        threads.each_part(&mut marks, |first, marks| {
+            samples.part(first..first + marks.len()).mark(floor, fluid, marks)
+        });
         Finder { samples, grid, bin, size, reach, fluid, marks }
     }
 
-    /// The zeros that are not deep in emptiness.
-    pub fn scan(&self) -> Vec<Zero> {
-        let [nx, ny] = self.size;
-        let row = |ix: usize| &self.marks[ix % nx * ny..][..ny];
+    /// The zeros in these `rows` that are not deep in emptiness.
+    pub fn scan(&self, rows: Range<usize>) -> Vec<Zero> {
+        let ny = self.size[1];
         let (mut zeros, mut edges, mut cells) = (Vec::new(), vec![0; ny + 1], vec![0; ny]);
-        for ix in 0..nx {
-            for (edge, (left, right)) in edges.iter_mut().zip(row(ix).iter().zip(row(ix + 1))) {
+        for ix in rows {
+            let [near, far] = self.rows_beside(ix);
+            for (edge, (left, right)) in edges.iter_mut().zip(near.iter().zip(far)) {
                 *edge = left | right;
             }
             edges[ny] = edges[0];
@@ -95,15 +106,23 @@ impl<'a, S: Samples> Finder<'a, S> {
     /// Every zero in a cell that touches `core`. Their charges add up to the winding round it.
     pub fn zeros_of(&self, core: &Core) -> Vec<Zero> {
         let mut zeros = Vec::new();
-        for node in core.nodes() {
-            for (corner, [x, y]) in CORNERS.into_iter().enumerate() {
-                let cell = self.beside(node, [-x, -y]);
-                let marks = self.corners(cell).map(|index| self.marks[index]);
-                // A cell is counted from the first of its corners that is in the core.
-                if marks[..corner].iter().all(|mark| mark & CORE == 0)
-                    && marks.iter().fold(0, |all, mark| all | mark) & EVERY_SIGN == EVERY_SIGN
-                {
-                    zeros.extend(self.zero_in(cell));
+        for Run { ix, along } in core.runs() {
+            // A cell is counted from the first of its corners that is in the core.
+            let is_own = |cell: &[usize; 2]| {
+                let mut corners = CORNERS.into_iter().map(|step| self.beside(*cell, step));
+                let first = corners.find(|&node| self.marks[self.index(node)] & CORE != 0);
+                first.is_some_and(|[x, y]| x == *ix && along.contains(&y))
+            };
+            let [left, below] = self.beside([*ix, along.start], [-1, -1]);
+            for x in [left, *ix] {
+                let [near, far] = self.rows_beside(x);
+                let mut signs = near[below] | far[below];
+                for (y, above) in std::iter::once(below).chain(along.clone()).zip(along.start..) {
+                    let above = if above == near.len() { 0 } else { above };
+                    let before = std::mem::replace(&mut signs, near[above] | far[above]);
+                    if (before | signs) & EVERY_SIGN == EVERY_SIGN && is_own(&[x, y]) {
+                        zeros.extend(self.zero_in([x, y]));
+                    }
                 }
             }
         }
@@ -136,6 +155,12 @@ impl<'a, S: Samples> Finder<'a, S> {
         [index / self.size[1], index % self.size[1]]
     }
 
+    /// The marks on either side of a row of cells.
+    fn rows_beside(&self, ix: usize) -> [&[u8]; 2] {
+        let [nx, ny] = self.size;
+        [ix, (ix + 1) % nx].map(|row| &self.marks[row * ny..][..ny])
+    }
+
     fn index(&self, [ix, iy]: [usize; 2]) -> usize {
         ix * self.size[1] + iy
     }
@@ -154,7 +179,8 @@ impl<'a, S: Samples> Finder<'a, S> {
     }
 
     fn values(&self, cell: [usize; 2]) -> [Complex64; 4] {
-        self.corners(cell).map(|index| self.samples.value(index))
+        let ([a, b, c, d], samples) = (self.corners(cell), self.samples);
+        [samples.value(a), samples.value(b), samples.value(c), samples.value(d)]
     }
 
     fn zero_in(&self, cell: [usize; 2]) -> Option<Zero> {

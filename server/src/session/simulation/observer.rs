@@ -7,14 +7,12 @@ use super_hydro_client::tracers::Tracers;
 use super_hydro_client::wire::{self, Array, Measure};
 use super_hydro_kernels::{Axis, ImageRequest, PendingImage};
 use super_hydro_models::analysis::{self, LinePictures, Sighting, Theory, Tracker, VortexLine};
-use super_hydro_models::{Error, Projection, Result, Simulation};
+use super_hydro_models::{Projection, Result, Simulation};
 
 use super::quantities::Quantities;
-use crate::session::convert;
 use crate::session::messages::{FrameRequest, Line, Observation, PictureKey, Vortices};
+use crate::session::{carry_tracers, convert};
 
-/// The longest side of the velocity field that moves the server's tracers.
-const TRACER_FIELD_SIDE: usize = 256;
 /// A slice that is being moved leaves a set of tracers in each plane.
 const MOST_TRACER_SETS: usize = 8;
 /// Momentum space takes one part in this many of a running simulation's time, at most.
@@ -187,10 +185,7 @@ impl Observer {
         if count == 0 {
             tracers.clear();
         } else {
-            let field = analysis::velocity_field(simulation, TRACER_FIELD_SIDE, projection)?;
-            let flow = convert::tracer_flow(&field);
-            let followed = tracers.follow(&flow, count, simulation.time());
-            followed.map_err(|error| Error::Other(error.to_string()))?;
+            carry_tracers(tracers, count, simulation, projection)?;
         }
         Ok(convert::tracers(tracers.positions()))
     }

@@ -16,7 +16,6 @@ use self::scan::Scan;
 use self::slab::Slab;
 use super::criteria::Criteria;
 use super::samples::{self, Quantised, Samples};
-use crate::observables::per;
 use crate::{Result, Simulation};
 
 /// The pictures of a larger grid are binned.
@@ -31,10 +30,9 @@ pub fn vortex_lines(simulation: &mut Simulation) -> Result<Vec<VortexLine>> {
     let (mut slab, mut typical) = (Slab::new(simulation), Vec::new());
     for component in 0..simulation.components() {
         let sums = slab.joined((simulation, component), |planes, slab| {
-            planes.map(|ix| samples::density_sums(slab.plane(ix).iter().copied())).collect()
+            planes.map(|ix| slab.plane(ix).density_sums()).collect()
         })?;
-        let [first, second] = [0, 1].map(|power| sums.iter().map(|own| own[power]).sum());
-        typical.push(per(second, first));
+        typical.push(samples::typical_density(&sums));
     }
     let mut lines = Vec::new();
     for (component, criteria) in Criteria::of(simulation, &typical, 0.0).into_iter().enumerate() {
@@ -86,16 +84,17 @@ impl LinePictures {
         let grid = Grid::new(&first.size, &spacings);
         let plane = |component: usize, ix: usize| {
             let nodes = grid.ny * grid.nz;
-            Quantised::new(&self.0[component].1, *full_scale).part(ix * nodes, nodes)
+            Quantised::new(&self.0[component].1, *full_scale).part(ix * nodes..(ix + 1) * nodes)
         };
+        let threads = simulation.backend().threads();
         let typical =
-            |(_, image): &(_, Image)| Quantised::new(image, *full_scale).typical_density();
+            |(_, image): &(_, Image)| Quantised::new(image, *full_scale).typical_density(threads);
         let (typical, mut lines) = (Vec::from_iter(self.0.iter().map(typical)), Vec::new());
         for (component, own) in Criteria::of(simulation, &typical, 0.0).into_iter().enumerate() {
-            let (mut scan, backend) = (Scan::new(grid, &step_inputs, own), simulation.backend());
+            let mut scan = Scan::new(grid, &step_inputs, own);
             let read = |ix: usize| plane(component, ix % grid.nx);
-            scan.set_fluid(backend.joined(grid.nx, |planes| scan.fluid_in(planes, read)));
-            let found = backend.joined(grid.nx, |planes| scan.segments(planes, read));
+            scan.set_fluid(threads.joined(grid.nx, |planes| scan.fluid_in(planes, read)));
+            let found = threads.joined(grid.nx, |planes| scan.segments(planes, read));
             lines.extend(join::lines(&grid, &found, component));
         }
         // A voxel lies at the middle of its nodes.

@@ -19,7 +19,7 @@ pub(super) struct Slab {
 
 impl Slab {
     pub fn new(simulation: &Simulation) -> Slab {
-        let (grid, threads) = (simulation.grid(), simulation.backend().host_threads());
+        let (grid, threads) = (simulation.grid(), simulation.backend().threads().count());
         let planes = (PLANES_PER_THREAD * threads).min(grid.nx.div_ceil(GREATEST_SHARE));
         let plane = grid.ny * grid.nz;
         Slab { first: 0, plane, values: vec![Complex64::ZERO; (planes + 1) * plane] }
@@ -48,7 +48,7 @@ impl Slab {
             )?;
             self.first = first;
             let of_part = |part: Range<usize>| work(first + part.start..first + part.end, self);
-            all.extend(simulation.backend().joined(count, of_part));
+            all.extend(simulation.backend().threads().joined(count, of_part));
         }
         Ok(all)
     }
