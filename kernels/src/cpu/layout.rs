@@ -64,14 +64,12 @@ impl Layout {
         let middle = resolved.next();
         let axes = [resolved.next(), middle, inner];
         let nodes = axes.map(|axis| axis.map_or(1, |axis| sides[axis as usize]));
-        // Odd numbers of tiles keep the parts of a strip in different cache sets.
-        // A long side that spreads over them well enough is spared the memory.
-        let tiles = if middle.is_some() { nodes[MIDDLE].div_ceil(V::LEN) } else { 0 };
-        let is_spread = tiles == 0 || tiles > 16 && !tiles.is_multiple_of(8);
-        let tiles = if is_spread { tiles } else { tiles | 1 };
-        let pitch = (tiles * V::LEN).max(1);
+        // An odd number of pairs of packs keeps the parts of a strip in different cache sets.
+        let spread =
+            |packs: usize, count| if count > 1 { 2 * (packs.div_ceil(2) | 1) } else { packs };
         let strips = nodes[INNER].div_ceil(V::LEN);
-        let plane = strips * pitch + if strips % 2 == 0 && nodes[OUTER] > 1 { V::LEN } else { 0 };
+        let pitch = middle.map_or(1, |_| spread(nodes[MIDDLE].next_multiple_of(V::LEN), strips));
+        let plane = spread(strips * pitch, nodes[OUTER]);
         Layout { sides, axes, nodes, lanes: V::LEN, pitch, plane, channel: nodes[OUTER] * plane }
     }
 

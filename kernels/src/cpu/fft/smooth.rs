@@ -160,10 +160,12 @@ impl<V: Lanes> Stage<V> {
                         if FORWARD {
                             x = butterfly::forward(x);
                         }
-                        for (value, &twiddle) in x[1..].iter_mut().zip(twiddles) {
-                            let twiddle = Pack::broadcast(like, twiddle);
-                            *value =
-                                if FORWARD { *value * twiddle } else { value.mul_conj(twiddle) };
+                        // Those of the first butterfly are 1.
+                        if place > 0 {
+                            for (value, &twiddle) in x[1..].iter_mut().zip(twiddles) {
+                                let turn = Pack::broadcast(like, twiddle);
+                                *value = if FORWARD { *value * turn } else { value.mul_conj(turn) };
+                            }
                         }
                         if !FORWARD {
                             x = butterfly::inverse(x);

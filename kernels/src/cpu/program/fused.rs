@@ -67,8 +67,7 @@ unsafe fn exponentiate_next<V: Lanes, const DAMPED: bool, const N: usize>(
             let result = factors[index] * turn;
             out_re.put(result.re);
             out_im.put(result.im);
-            let Pack { re, im } = result;
-            sum = if index == 0 { result.norm_sqr() } else { re.mul_add(re, im.mul_add(im, sum)) };
+            sum = if index == 0 { result.norm_sqr() } else { sum + result.norm_sqr() };
         }
     }
     sum
