@@ -2,7 +2,7 @@
 
 use num_complex::Complex64;
 use super_hydro_kernels::{Backend, BackendChoice, Precision};
-use super_hydro_models::analysis::{DensityMatrix, Mean, observe};
+use super_hydro_models::analysis::{DensityMatrix, Mean, Search, ground_state, observe};
 use super_hydro_models::{Error, Initial, Model, Options, Simulation};
 
 use crate::support::*;
@@ -107,6 +107,29 @@ fn stages_act_on_every_trajectory() {
         norms.iter().all(|norm| (norm - 1e6).abs() < 6e3 && (norm - 1e6).abs() > 1.0),
         "{norms:?}"
     );
+}
+
+#[test]
+fn trajectories_share_a_search_for_the_ground_state_while_they_are_alike() {
+    let iterations = |start: &str, count, steps| {
+        let text = format!(
+            "[grid]\ndimensions = 1\nNx = 64\nLx = 16\n[equation]\ng = 1e-5\n\
+             [[component]]\npotential = 'x^2/2'\n{start}\n[start]\nnorm = 1e6\nwigner = true"
+        );
+        let mut simulation = ensemble(&model(&text).unwrap(), count, 1, Precision::F64);
+        simulation.advance(steps).unwrap();
+        let mut seen = 0;
+        let mut watch = |_: &mut Search| {
+            seen += 1;
+            true
+        };
+        assert!(ground_state(&mut simulation, 1e-8, &mut watch).unwrap().converged);
+        seen
+    };
+    assert_eq!(iterations("", 8, 0), iterations("", 1, 0));
+    for (start, steps) in [("", 1), ("phase = '0.1*noise(1, 1)'", 0)] {
+        assert!(iterations(start, 8, steps) > 4 * iterations(start, 1, steps), "{start}");
+    }
 }
 
 #[test]

@@ -48,13 +48,11 @@ pub fn ground_state(
     watch: &mut dyn FnMut(&mut Search) -> bool,
 ) -> Result<GroundState> {
     let mut is_stopped = false;
-    simulation.change_trajectories(|trajectory| {
-        let mut watch = |search: &mut Search| {
-            is_stopped = is_stopped || !watch(search);
-            !is_stopped
-        };
-        trajectory.without_noise(|quiet| minimise(quiet, tolerance, &mut watch))
-    })
+    let mut watch = |search: &mut Search| {
+        is_stopped = is_stopped || !watch(search);
+        !is_stopped
+    };
+    simulation.change_quiet_trajectories(|quiet| minimise(quiet, tolerance, &mut watch))
 }
 
 fn minimise(

@@ -57,6 +57,25 @@ impl Simulation {
         }
     }
 
+    /// As [`Simulation::change_trajectories`], without their Wigner noise. If nothing else sets them
+    /// apart, the change is made once.
+    pub(crate) fn change_quiet_trajectories<T>(
+        &mut self,
+        mut change: impl FnMut(&mut Simulation) -> Result<T>,
+    ) -> Result<T> {
+        if !self.ensemble.as_ref().is_some_and(|ensemble| ensemble.are_alike) {
+            return self.change_trajectories(|own| own.without_noise(&mut change));
+        }
+        let (before, ensemble) = (self.trajectory_state()?, self.ensemble.take());
+        let first: Result<_> =
+            self.without_noise(|quiet| Ok((change(quiet)?, quiet.trajectory_state()?)));
+        self.ensemble = ensemble;
+        let (result, state) = first?;
+        self.load_trajectory(0, &before)?;
+        let copy = |own: &mut Simulation| own.load_trajectory(own.clocked.trajectory as _, &state);
+        self.change_trajectories(|own| own.without_noise(copy)).map(|()| result)
+    }
+
     /// A state in mid-step has a meaning only under its own dynamics.
     pub(super) fn leave_dynamics_for(&mut self, next: &Dynamics) -> Result<()> {
         if self.ensemble.is_none() || next == self.dynamics() {

@@ -74,7 +74,8 @@ impl Simulation {
             }
             writer.finish()
         })?;
-        self.ensemble = Some(Ensemble { count, others, is_finite: true });
+        let are_alike = if given.is_empty() { !has_random_start } else { given.len() == 1 };
+        self.ensemble = Some(Ensemble { count, others, is_finite: true, are_alike });
         Ok(())
     }
 }

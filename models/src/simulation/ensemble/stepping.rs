@@ -77,7 +77,7 @@ impl Simulation {
         }
         self.load_trajectory(0, &first)?;
         self.batch = batch;
-        Ok(Ensemble { others: writer.finish()?, ..ensemble })
+        Ok(Ensemble { others: writer.finish()?, are_alike: false, ..ensemble })
     }
 
     /// Steps the trajectories from `start` on, and tells whether they are still finite.

@@ -17,6 +17,9 @@ pub(super) struct Ensemble {
     /// Those after the first. A small grid has a few spare ones, which fill the last group of a batch.
     pub others: States,
     pub is_finite: bool,
+    /// Whether they differ by nothing yet but their Wigner noise.
+    #[serde(default)]
+    pub are_alike: bool,
 }
 
 impl Ensemble {
