@@ -74,6 +74,14 @@ impl HealthCheck {
         }
     }
 
+    /// What it knows of the fluid's past, for a return to this moment. The equation may differ then.
+    pub fn memory(&self) -> HealthCheck {
+        let (mut baseline, seen, of_start) =
+            (self.baseline, self.seen.clone(), self.of_start.clone());
+        baseline.forget_energy();
+        HealthCheck { baseline, seen, of_start, ..HealthCheck::default() }
+    }
+
     pub fn origin(&self) -> Origin {
         self.baseline.origin
     }

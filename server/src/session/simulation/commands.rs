@@ -7,6 +7,7 @@ use super_hydro_models::analysis::{HealthCheck, Origin};
 use super_hydro_models::{Error, Pose};
 
 use super::LiveSimulation;
+use super::recorder::Context;
 use super::waiting::Reading;
 use crate::recording::{Action, Cause};
 use crate::session::convert;
@@ -255,12 +256,13 @@ impl LiveSimulation {
     }
 
     fn rewind(&mut self, seconds: f64, factory: &SimulationFactory) -> Result<(), SimulationError> {
-        let edits = self.session.source.edits();
-        if self.session.recorder.rewind(&mut self.simulation, edits, seconds, factory)? {
+        let context = Context { edits: self.session.source.edits(), health: &self.health.check };
+        let recorder = &mut self.session.recorder;
+        if let Some(check) = recorder.rewind(&mut self.simulation, context, seconds, factory)? {
             self.touches.lift_all();
             self.apply(Action::LiftAll)?;
             self.session.paused = true;
-            self.begin_epoch(HealthCheck::default());
+            self.begin_epoch(check);
             self.describe(false);
         }
         Ok(())

@@ -17,7 +17,7 @@ const RARITY: u32 = 50;
 pub const STEPS_PER_CHECK: u64 = 500;
 
 pub struct HealthMonitor {
-    check: HealthCheck,
+    pub check: HealthCheck,
     warnings: Vec<Warning>,
     next_check: Instant,
     /// Whether a check is due, and is to have the next slice to itself.

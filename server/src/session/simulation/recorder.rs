@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super_hydro_client::wire::{self, Code};
+use super_hydro_models::analysis::HealthCheck;
 use super_hydro_models::{Change, Error, Model, Saved, Simulation};
 
 use super::arrays::state_bytes;
@@ -25,6 +26,14 @@ struct Moment {
     edits: u64,
     /// How many events of the log had happened.
     events: usize,
+    health: HealthCheck,
+}
+
+/// What a moment keeps that the simulation itself does not know.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub edits: u64,
+    pub health: &'a HealthCheck,
 }
 
 #[derive(Default)]
@@ -109,26 +118,26 @@ impl Recorder {
     pub fn keep_moment(
         &mut self,
         simulation: &mut Simulation,
-        edits: u64,
+        context: Context,
         is_running: bool,
         factory: &SimulationFactory,
     ) -> Result<(), SimulationError> {
         let (start, capacity) = (Instant::now(), moment_capacity(simulation, factory));
         if self.history.tick(start, is_running, capacity) {
-            let moment = self.moment(simulation, edits)?;
+            let moment = self.moment(simulation, context)?;
             self.history.keep(moment, start.elapsed(), capacity);
         }
         Ok(())
     }
 
-    /// Goes back to a kept moment. The model stays as it now is. Gives whether there was one.
+    /// Goes back to a kept moment. The model stays as it now is. Gives its checks, if there was one.
     pub fn rewind(
         &mut self,
         simulation: &mut Simulation,
-        edits: u64,
+        context: Context,
         seconds: f64,
         factory: &SimulationFactory,
-    ) -> Result<bool, SimulationError> {
+    ) -> Result<Option<HealthCheck>, SimulationError> {
         if seconds < 0.0 {
             return Err(SimulationError::refused(Code::Input, "Rewind by 0 seconds or more."));
         }
@@ -139,12 +148,12 @@ impl Recorder {
                     format!("This grid's past does not fit in {limit} MB (limits.rewind_mb).");
                 return Err(SimulationError::refused(Code::Limit, text));
             }
-            let present = self.moment(simulation, edits)?;
+            let present = self.moment(simulation, context)?;
             self.history.hold(present);
         }
-        let Some((index, moment)) = self.history.nearest(seconds) else { return Ok(false) };
-        let mut edit = None;
-        if moment.edits == edits {
+        let Some((index, moment)) = self.history.nearest(seconds) else { return Ok(None) };
+        let (mut edit, health) = (None, moment.health.memory());
+        if moment.edits == context.edits {
             simulation.restore(&moment.saved)?;
         } else {
             let unset = edited_defaults(&moment.model, simulation.model());
@@ -154,7 +163,7 @@ impl Recorder {
         self.log.rewind(moment.events, simulation);
         edit.into_iter().for_each(|edit| self.log.note(simulation, edit));
         self.history.show(index);
-        Ok(true)
+        Ok(Some(health))
     }
 
     /// Gives up the future that a rewind left behind, if there is one.
@@ -197,12 +206,17 @@ impl Recorder {
         Ok(wire::Recording { id: None, name, steps, events, file })
     }
 
-    fn moment(&self, simulation: &mut Simulation, edits: u64) -> Result<Moment, SimulationError> {
+    fn moment(
+        &self,
+        simulation: &mut Simulation,
+        context: Context,
+    ) -> Result<Moment, SimulationError> {
         Ok(Moment {
             saved: simulation.save()?,
             model: simulation.model().clone(),
-            edits,
+            edits: context.edits,
             events: self.log.events().len(),
+            health: context.health.memory(),
         })
     }
 }

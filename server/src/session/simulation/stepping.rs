@@ -7,6 +7,7 @@ use super_hydro_models::stages::{self, Progress};
 use super::LiveSimulation;
 use super::health::STEPS_PER_CHECK;
 use super::observer::PendingSnapshot;
+use super::recorder::Context;
 use crate::session::error::SimulationError;
 use crate::session::factory::SimulationFactory;
 use crate::session::messages::Report;
@@ -23,9 +24,9 @@ impl LiveSimulation {
         let began = Instant::now();
         let (simulation, session) = (&mut self.simulation, &mut self.session);
         let is_running = session.is_running() && !self.awaits_ground_state;
-        let edits = session.source.edits();
+        let context = Context { edits: session.source.edits(), health: &self.health.check };
         session.recorder.trim_log(simulation, &factory.limits, &session.reporter)?;
-        session.recorder.keep_moment(simulation, edits, is_running, factory)?;
+        session.recorder.keep_moment(simulation, context, is_running, factory)?;
         if began.elapsed() > LONG_SLICE {
             return Ok(());
         }
