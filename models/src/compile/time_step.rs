@@ -1,6 +1,8 @@
 //! Chooses the default time step, so that it suits the grid, the walls, the drive and the terms that
 //! read densities and reservoirs.
 
+use std::sync::OnceLock;
+
 use super_hydro_kernels::{Op, Order};
 
 use super::CompiledModel;
@@ -31,6 +33,15 @@ pub(crate) fn two_digits(step: f64) -> f64 {
     format!("{step:.1e}").parse().unwrap_or(step)
 }
 
+/// What `find` gives. If that `is_kept`, it is found only once.
+fn cached<T: Copy>(cell: &OnceLock<T>, is_kept: bool, find: impl Fn() -> Result<T>) -> Result<T> {
+    match cell.get() {
+        _ if !is_kept => find(),
+        Some(&known) => Ok(known),
+        None => find().map(|found| *cell.get_or_init(|| found)),
+    }
+}
+
 impl CompiledModel {
     /// The step that has been fitted, or else the model's own.
     pub fn time_step(&self, kinetic_time: f64) -> Result<f64> {
@@ -49,13 +60,8 @@ impl CompiledModel {
         }
         let search = StepSearch::new(self.scalars.hbar, kinetic_time, times, &self.threads);
         let is_kept = times.is_empty() || self.time_functions.is_steady();
-        let for_walls = match self.wall_step.get().filter(|_| is_kept) {
-            Some(&step) => step,
-            None => self.find_wall_step(&search, USUAL_SCALE)?,
-        };
-        if is_kept {
-            self.wall_step.get_or_init(|| for_walls);
-        }
+        let for_walls =
+            cached(&self.wall_step, is_kept, || self.find_wall_step(&search, USUAL_SCALE))?;
         let dt =
             for_walls.map_or(scale * kinetic_time, |step| step * (scale / USUAL_SCALE).min(1.0));
         let for_rates = self.fastest_rate(&search).map(|rate| two_digits(scale.min(1.0) / rate));
@@ -63,8 +69,7 @@ impl CompiledModel {
         if self.time_functions.is_steady() {
             return Ok(dt);
         }
-        let find = || self.find_drive_step(&search);
-        let longest = if times.is_empty() { *self.drive_step.get_or_init(find) } else { find() };
+        let longest = cached(&self.drive_step, is_kept, || Ok(self.find_drive_step(&search)))?;
         if scale.max(USUAL_SCALE) * kinetic_time <= longest {
             return Ok(dt);
         }
