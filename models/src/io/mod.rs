@@ -10,7 +10,7 @@ mod text_array;
 
 pub use layout::{field_shape, pack_field, pack_real_field, with_trajectories};
 pub use npy::{decode_npy, decode_real_npy, npy_shape, read_field, read_npy, read_real_npy};
-pub use npy_writing::{encode_npy, write_field, write_npy, write_npy_header, write_real_npy};
+pub use npy_writing::{encode_npy, npy_header};
 pub use open::FileError;
 pub use picture::{Picture, decode_picture, read_picture, write_png};
 pub use text::{decode_text, read_text};

@@ -194,7 +194,7 @@ impl Simulation {
     }
 
     /// The field in the simulation's own precision, as `[component, ix, iy, iz]`. In flight it is
-    /// that of the expanding frame, and [`Simulation::psi`] is that of the laboratory.
+    /// that of the expanding frame, and [`Simulation::read_psi`] is that of the laboratory.
     pub fn host_field(&mut self) -> Result<HostField> {
         Ok(self.clocked.solver.host_field()?)
     }

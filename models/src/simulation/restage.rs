@@ -1,7 +1,7 @@
 //! The changes that stages make: of values, of the step, of the phase, and of the grid.
 
 use num_complex::Complex64;
-use super_hydro_kernels::{Dynamics, Grid, HostField, Solver};
+use super_hydro_kernels::{Dynamics, Grid, Solver};
 
 use super::Simulation;
 use super::chirp::Chirp;
@@ -12,6 +12,7 @@ use crate::compile::CompiledModel;
 use crate::error::{Error, Result};
 use crate::file::Settings;
 use crate::formula::{Expression, Rows};
+use crate::io::{pack_field, pack_real_field};
 use crate::key_error::KeyError;
 
 /// A simulation's state on another grid, which it has yet to take on.
@@ -183,14 +184,16 @@ impl Simulation {
         })
     }
 
-    /// As [`Simulation::read_psi`], as one array in the simulation's own precision.
-    pub fn psi(&mut self) -> Result<HostField> {
-        if !self.is_in_flight() {
-            return self.host_field();
+    /// Shows `take` the bytes of a reservoir, or else of ψ, piece by piece.
+    pub fn read_packed(
+        &mut self,
+        reservoir: Option<usize>,
+        mut take: impl FnMut(&[u8]),
+    ) -> Result<()> {
+        let precision = self.precision();
+        match reservoir {
+            None => self.read_psi(|slab| take(&pack_field(slab, precision))),
+            Some(index) => self.reservoir(index).map(|own| take(&pack_real_field(&own, precision))),
         }
-        let values = self.field_shape().iter().product();
-        let mut psi = HostField::with_capacity(self.precision(), values)?;
-        self.read_psi(|slab| psi.extend(slab))?;
-        Ok(psi)
     }
 }

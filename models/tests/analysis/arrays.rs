@@ -1,12 +1,12 @@
 //! The checks of the seam find in an array what they find in a formula.
 
 use std::f64::consts::{PI, TAU};
-use std::fs::File;
+use std::fs;
 
 use num_complex::Complex64;
 use super_hydro_kernels::Precision;
 use super_hydro_models::analysis::{HealthCheck, Origin, observe};
-use super_hydro_models::io::write_npy;
+use super_hydro_models::io::encode_npy;
 use super_hydro_models::{Files, Model, Options, Simulation};
 
 use crate::{cpu, load, model, start};
@@ -15,9 +15,9 @@ use crate::{cpu, load, model, start};
 fn line(keys: &str, components: usize, array: impl Fn(f64) -> Complex64) -> Simulation {
     let folder = tempfile::tempdir().unwrap();
     let values: Vec<_> = (0..128).map(|node| array(f64::from(node) / 4.0 - 16.0)).collect();
-    let file = File::create(folder.path().join("a.npy")).unwrap();
     let shape = &[components, 128][2 - components..];
-    write_npy(file, shape, &values.repeat(components), Precision::F64).unwrap();
+    let npy = encode_npy(shape, &values.repeat(components), Precision::F64);
+    fs::write(folder.path().join("a.npy"), npy).unwrap();
     let text = format!("format = 1\ngrid = {{ Nx = 128, Ny = 1, dx = 0.25 }}\n{keys}");
     let model = Model::from_text(&text, "test", Files::RelativeTo(folder.path().into())).unwrap();
     Simulation::new(&model, &[], &cpu(), Precision::F64, Options::default()).unwrap()

@@ -93,7 +93,6 @@ fn arrays_are_written_in_either_precision() {
         assert_eq!(read_npy(&path, &[1, 2, 3]).unwrap(), values);
         assert!(read_real_npy(&path, &[2, 3]).unwrap_err().problem.contains("array.real"));
     }
-    assert!(write_npy(&mut [0; 140][..], &[2, 3], &values, Precision::F64).is_err());
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::path::Path;
 use num_complex::Complex64;
 use super_hydro_kernels::Precision::F64;
 use super_hydro_models::analysis::observe;
-use super_hydro_models::io::{write_npy, write_png};
+use super_hydro_models::io::{encode_npy, write_png};
 use super_hydro_models::{Catalog, Files, Kind, Model, Options, Simulation};
 
 use crate::support::*;
@@ -98,7 +98,7 @@ fn a_potential_comes_from_an_array_or_an_upright_picture() {
     let folder = tempfile::tempdir().unwrap();
     let create = |name: &str| File::create(folder.path().join(name)).unwrap();
     let ramp: Vec<_> = (0..32).map(|node| Complex64::from(f64::from(node))).collect();
-    write_npy(create("ramp.npy"), &[8, 4], &ramp, F64).unwrap();
+    fs::write(folder.path().join("ramp.npy"), encode_npy(&[8, 4], &ramp, F64)).unwrap();
     write_png(create("top.png"), [8, 4], |_, iy| [if iy == 3 { 255 } else { 0 }; 3]).unwrap();
     let text = "format = 1\ngrid = { Nx = 8, Ny = 4 }\ndata = { ramp = 'ramp.npy', top = 'top.png' }\n\
                 [[component]]\npotential = 'ramp + 100*top'\namplitude = 1";
@@ -144,7 +144,7 @@ fn a_start_comes_from_an_array_or_a_picture() {
     let folder = tempfile::tempdir().unwrap();
     let create = |name: &str| File::create(folder.path().join(name)).unwrap();
     let field: Vec<_> = (0..64).map(|node| Complex64::new(f64::from(node), -3.0)).collect();
-    write_npy(create("psi.npy"), &[2, 8, 4], &field, F64).unwrap();
+    fs::write(folder.path().join("psi.npy"), encode_npy(&[2, 8, 4], &field, F64)).unwrap();
     write_png(create("grey.png"), [2, 2], |_, _| [51; 3]).unwrap();
     let from = |file: &str| {
         let text = "format = 1\ngrid = { Nx = 8, Ny = 4 }\ncomponent = [{}, {}]\nstart.file = ";

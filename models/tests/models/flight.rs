@@ -49,7 +49,7 @@ fn free_packets_have_the_exact_field_and_momentum() {
         packet(2.0)
     );
     let (before, mut simulation) = flown(&text, Precision::F64);
-    let (psi, x) = (simulation.psi().unwrap(), simulation.grid().positions(Axis::X));
+    let (psi, x) = (psi(&mut simulation), simulation.grid().positions(Axis::X));
     for (index, value) in psi.iter().enumerate() {
         let (x, time) = (x[index % 128], 15.0 / (1 + index / 128) as f64);
         let spread = Complex64::new(1.0, time);

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use num_complex::Complex64;
 use super_hydro_kernels::Precision::F64;
 use super_hydro_kernels::{Dispersion, Grid};
-use super_hydro_models::io::{write_npy, write_png};
+use super_hydro_models::io::{encode_npy, write_png};
 use super_hydro_models::{Change, Files, Model, Value};
 
 use crate::support::*;
@@ -112,9 +112,9 @@ fn arrays_have_a_side_for_each_dimension_and_a_picture_fills_every_z() {
     let folder = tempfile::tempdir().unwrap();
     let create = |name: &str| File::create(folder.path().join(name)).unwrap();
     let ramp: Vec<_> = (1..=48).map(|node| Complex64::from(f64::from(node))).collect();
-    write_npy(create("box.npy"), &[4, 3, 2], &ramp[..24], F64).unwrap();
-    write_npy(create("two.npy"), &[2, 4, 3, 2], &ramp, F64).unwrap();
-    write_npy(create("line.npy"), &[4], &ramp[..4], F64).unwrap();
+    fs::write(folder.path().join("box.npy"), encode_npy(&[4, 3, 2], &ramp[..24], F64)).unwrap();
+    fs::write(folder.path().join("two.npy"), encode_npy(&[2, 4, 3, 2], &ramp, F64)).unwrap();
+    fs::write(folder.path().join("line.npy"), encode_npy(&[4], &ramp[..4], F64)).unwrap();
     write_png(create("top.png"), [4, 3], |_, iy| [if iy == 2 { 255 } else { 0 }; 3]).unwrap();
     fs::write(folder.path().join("row.csv"), "10,20,30,40\n").unwrap();
     let load = |grid: &str, data: &str, rest: &str| {

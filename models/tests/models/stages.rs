@@ -96,7 +96,7 @@ fn batches_and_saved_states_change_no_bit() {
             cut = Simulation::restored(&model, &cut.save().unwrap(), &*CPU).unwrap();
         }
         assert_eq!((cut.time(), cut.steps()), (whole.time(), whole.steps()));
-        assert!(cut.psi().unwrap() == whole.psi().unwrap(), "{precision}");
+        assert!(psi(&mut cut) == psi(&mut whole), "{precision}");
     }
 }
 

@@ -118,3 +118,10 @@ pub fn potential(simulation: &Simulation) -> Vec<f64> {
     let at = |node| terms.components[0].potential.at(&grid, node, &arguments, &mut Vec::new());
     grid.nodes().map(|node| at(node) + simulation.physics().offset).collect()
 }
+
+/// ψ, with the phase of any expansion.
+pub fn psi(simulation: &mut Simulation) -> Vec<Complex64> {
+    let mut psi = Vec::new();
+    simulation.read_psi(|slab| psi.extend_from_slice(slab)).unwrap();
+    psi
+}

@@ -12,9 +12,7 @@ use super::drawing::{self, DrawingFrame, LineOfSight};
 use super::folder::Folder;
 use super::request::OutputRequest;
 use super::spec::{OutputSpec, RunSpec};
-use super::store::{
-    Layout, RunState, Snapshot, Stored, Stores, WriteRequest, WriterThread, read_array,
-};
+use super::store::{Layout, RunState, Snapshot, Stored, Stores, WriteRequest, WriterThread};
 use super::summary::{RunStatus, Summary};
 use super::{earlier_run, files, interrupt, means, record, series, tracks};
 use crate::config::Settings;
@@ -230,9 +228,9 @@ impl Writers {
             self.folder.draft(name, |file| {
                 let mut file = BufWriter::with_capacity(1 << 16, file);
                 let mut written =
-                    io::write_npy_header(&mut file, &shape, precision, reservoir.is_none());
+                    file.write_all(&io::npy_header(&shape, precision, reservoir.is_none()));
                 read = simulation.read_trajectories(|_, trajectory| {
-                    read_array(trajectory, reservoir, |bytes| {
+                    trajectory.read_packed(reservoir, |bytes| {
                         if written.is_ok() {
                             written = file.write_all(bytes);
                         }
@@ -249,7 +247,7 @@ impl Writers {
     pub fn draft_modes(&mut self, simulation: &Simulation, modes: &[Mode]) -> Result<(), Failure> {
         let shape = [vec![modes.len(), 2], simulation.field_shape()].concat();
         self.folder.draft(&format!("{}.npy", files::MODES), |file| {
-            io::write_npy_header(&mut *file, &shape, Precision::F64, true)?;
+            file.write_all(&io::npy_header(&shape, Precision::F64, true))?;
             let mut parts = modes.iter().flat_map(|mode| [&mode.u, &mode.v]);
             parts.try_for_each(|part| file.write_all(&io::pack_field(part, Precision::F64)))
         })

@@ -51,9 +51,7 @@ impl Sandbox {
     }
 
     pub fn write_field(&self, name: &str, shape: &[usize], field: &[Complex64]) {
-        let mut bytes = Vec::new();
-        io::write_npy(&mut bytes, shape, field, Precision::F64).unwrap();
-        self.write(name, bytes);
+        self.write(name, io::encode_npy(shape, field, Precision::F64));
     }
 
     pub fn bytes(&self, name: &str) -> Vec<u8> {

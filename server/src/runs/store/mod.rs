@@ -13,7 +13,7 @@ mod writer_thread;
 mod zarr_files;
 
 pub use checkpoint::{Checkpoint, RunState, Stored};
-pub use snapshot::{Layout, Snapshot, read_array};
+pub use snapshot::{Layout, Snapshot};
 pub use stored_planes::StoredPlanes;
 pub use stores::{Stores, WriteRequest};
 pub use writer_thread::WriterThread;

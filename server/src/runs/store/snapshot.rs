@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super_hydro_kernels::{Grid, Precision};
-use super_hydro_models::{Simulation, io};
+use super_hydro_models::Simulation;
 
 use crate::failure::Failure;
 
@@ -94,9 +94,8 @@ impl Snapshot {
                 fields.extend(reals.map(|reals| Vec::with_capacity(reals * bytes)));
             }
             for (array, field) in fields.iter_mut().enumerate() {
-                read_array(trajectory, array.checked_sub(1), |bytes| {
-                    field.extend_from_slice(bytes)
-                })?;
+                trajectory
+                    .read_packed(array.checked_sub(1), |bytes| field.extend_from_slice(bytes))?;
             }
             if !(index + 1).is_multiple_of(together) {
                 return Ok(());
@@ -109,18 +108,4 @@ impl Snapshot {
     pub fn is_last(&self) -> bool {
         self.part.0 + 1 == self.part.1
     }
-}
-
-/// Shows `take` the bytes of a reservoir, or else of ψ, piece by piece.
-pub fn read_array(
-    simulation: &mut Simulation,
-    reservoir: Option<usize>,
-    mut take: impl FnMut(&[u8]),
-) -> Result<(), Failure> {
-    let precision = simulation.precision();
-    match reservoir {
-        None => simulation.read_psi(|slab| take(&io::pack_field(slab, precision)))?,
-        Some(index) => take(&io::pack_real_field(&simulation.reservoir(index)?, precision)),
-    }
-    Ok(())
 }

@@ -2,19 +2,14 @@
 
 use super_hydro_client::wire::{self, Code};
 use super_hydro_models::analysis::Mode;
-use super_hydro_models::{Error, Simulation, io};
+use super_hydro_models::{Simulation, io};
 
 use crate::recording::reservoir_index;
 use crate::session::error::SimulationError;
 use crate::session::limits::Limits;
 
-/// More bytes than the header of a file takes.
-const HEADER: usize = 256;
-
 pub fn field(simulation: &mut Simulation, limits: &Limits) -> Result<wire::Field, SimulationError> {
-    let mut npy = room_for(2 * simulation.components() * real_bytes(simulation), limits)?;
-    let written = io::write_field(&mut npy, &simulation.field_shape(), &simulation.psi()?);
-    message(simulation, written.map(|()| npy))
+    array(simulation, None, limits)
 }
 
 pub fn reservoir(
@@ -22,11 +17,22 @@ pub fn reservoir(
     name: &str,
     limits: &Limits,
 ) -> Result<wire::Field, SimulationError> {
-    let index = reservoir_index(simulation, name)?;
-    let mut npy = room_for(real_bytes(simulation), limits)?;
-    let (shape, values) = (io::field_shape(1, simulation.grid()), simulation.reservoir(index)?);
-    let written = io::write_real_npy(&mut npy, &shape, &values, simulation.precision());
-    message(simulation, written.map(|()| npy))
+    array(simulation, Some(reservoir_index(simulation, name)?), limits)
+}
+
+fn array(
+    simulation: &mut Simulation,
+    reservoir: Option<usize>,
+    limits: &Limits,
+) -> Result<wire::Field, SimulationError> {
+    let (components, parts) = reservoir.map_or((simulation.components(), 2), |_| (1, 1));
+    let bytes = parts * components * real_bytes(simulation);
+    check_size(bytes, limits)?;
+    let shape = io::field_shape(components, simulation.grid());
+    let mut npy = io::npy_header(&shape, simulation.precision(), reservoir.is_none());
+    npy.reserve_exact(bytes);
+    simulation.read_packed(reservoir, |piece| npy.extend_from_slice(piece))?;
+    Ok(wire::Field { id: None, time: simulation.time(), step: simulation.steps(), npy })
 }
 
 /// Fails if so many modes could not be sent.
@@ -35,16 +41,17 @@ pub fn check_modes(
     count: usize,
     limits: &Limits,
 ) -> Result<(), SimulationError> {
-    room_for((4 * simulation.components() * real_bytes(simulation)).saturating_mul(count), limits)
-        .map(drop)
+    check_size((4 * simulation.components() * real_bytes(simulation)).saturating_mul(count), limits)
 }
 
 /// u and v of each mode, as `[mode, 2, …]`.
-pub fn modes(simulation: &Simulation, modes: Vec<Mode>) -> Result<Vec<u8>, Error> {
-    let (shape, mut npy) = ([vec![modes.len(), 2], simulation.field_shape()].concat(), Vec::new());
-    let values: Vec<_> = modes.into_iter().flat_map(|mode| [mode.u, mode.v]).flatten().collect();
-    let written = io::write_npy(&mut npy, &shape, &values, simulation.precision());
-    written.map(|()| npy).map_err(|error| Error::Other(error.to_string()))
+pub fn modes(simulation: &Simulation, modes: Vec<Mode>) -> Vec<u8> {
+    let shape = [vec![modes.len(), 2], simulation.field_shape()].concat();
+    let mut npy = io::npy_header(&shape, simulation.precision(), true);
+    for part in modes.into_iter().flat_map(|mode| [mode.u, mode.v]) {
+        npy.extend(io::pack_field(&part, simulation.precision()));
+    }
+    npy
 }
 
 /// The size of ψ and the reservoirs together.
@@ -57,9 +64,9 @@ fn real_bytes(simulation: &Simulation) -> usize {
     simulation.precision().bytes() * simulation.grid().points()
 }
 
-fn room_for(bytes: usize, limits: &Limits) -> Result<Vec<u8>, SimulationError> {
+fn check_size(bytes: usize, limits: &Limits) -> Result<(), SimulationError> {
     if bytes <= limits.field_bytes() {
-        return Ok(Vec::with_capacity(bytes + HEADER));
+        return Ok(());
     }
     let (size, limit) = (bytes.div_ceil(1 << 20), limits.field_mb);
     let text = format!(
@@ -67,12 +74,4 @@ fn room_for(bytes: usize, limits: &Limits) -> Result<Vec<u8>, SimulationError> {
          server, or use a headless run."
     );
     Err(SimulationError::refused(Code::Limit, text))
-}
-
-fn message(
-    simulation: &Simulation,
-    npy: std::io::Result<Vec<u8>>,
-) -> Result<wire::Field, SimulationError> {
-    let npy = npy.map_err(|error| Error::Other(error.to_string()))?;
-    Ok(wire::Field { id: None, time: simulation.time(), step: simulation.steps(), npy })
 }

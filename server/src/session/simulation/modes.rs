@@ -36,7 +36,7 @@ fn found(
     let frequencies =
         Vec::from_iter(modes.iter().map(|mode| [mode.frequency.re, mode.frequency.im]));
     let ringing = Ringing::new(state, &modes);
-    let npy = if has_arrays { arrays::modes(simulation, modes)? } else { Vec::new() };
+    let npy = if has_arrays { arrays::modes(simulation, modes) } else { Vec::new() };
     let reply = wire::Modes { id: None, frequencies: frequencies.clone(), npy, shapes };
     Ok((Found { equation: Equation::of(simulation), frequencies, ringing }, reply))
 }
