@@ -8,8 +8,8 @@ const M_MMAP_THRESHOLD: c_int = -3;
 #[cfg(target_os = "linux")]
 const M_ARENA_MAX: c_int = -8;
 
-/// Each snapshot passes through buffers of the same sizes. glibc would hand them back to the system
-/// each time, and faulting them in again costs more than filling them.
+/// Each snapshot, and each move of a slider, needs buffers of the same sizes. glibc would hand them
+/// back to the system each time, and faulting them in again costs more than filling them.
 pub fn keep_freed_memory() {
     set(M_MMAP_THRESHOLD, 32 << 20);
     set(M_TRIM_THRESHOLD, 128 << 20);

@@ -16,8 +16,8 @@ use crate::config::Settings;
 use crate::failure::Failure;
 use crate::monitor::resources::Monitoring;
 use crate::monitor::resources::meter::Meter;
-use crate::terminal;
 use crate::verify::device;
+use crate::{heap, terminal};
 
 pub struct BenchRequest {
     pub sizes: Vec<Size>,
@@ -72,6 +72,7 @@ pub fn run(request: &BenchRequest, settings: &Settings) -> Result<(), Failure> {
     if cfg!(debug_assertions) {
         tracing::warn!("this is a debug build, so its ratios mean little; build with --release");
     }
+    heap::keep_freed_memory();
     let precision = settings.precision().unwrap_or(Precision::F32);
     let (selector, chosen) = device::under_test(settings, precision)?;
     let monitoring = Monitoring::new(settings)?;

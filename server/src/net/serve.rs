@@ -95,6 +95,7 @@ fn start(
             computation.run(&queue);
         }
     };
+    crate::heap::keep_freed_memory();
     let worker = thread::Builder::new().name("computation".into()).spawn(work);
     Ok((worker.map_err(Failure::other)?, opened))
 }
